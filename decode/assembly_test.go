@@ -24,11 +24,24 @@ func decodeBothWays(t testing.TB, stream []byte, options decode.Options) {
 	portable := decodeBytes(t, stream, options)
 	require.Len(t, fast.Waves, len(portable.Waves))
 	for i, w := range portable.Waves {
-		if !slices.Equal(w.Instructions, fast.Waves[i].Instructions) || !slices.Equal(w.States, fast.Waves[i].States) {
-			t.Fatalf("wave %d differs:\n%v\n%v\n%v\n%v", i, w.Instructions, fast.Waves[i].Instructions, w.States, fast.Waves[i].States)
-		}
+		requireSame(t, i, w.Instructions, fast.Waves[i].Instructions)
+		requireSame(t, i, w.States, fast.Waves[i].States)
 	}
 	require.True(t, assert.ObjectsAreEqual(portable, fast))
+}
+
+// requireSame shows only the first place at which a wave's lists differ.
+func requireSame[T comparable](t testing.TB, wave int, want, got []T) {
+	t.Helper()
+	if slices.Equal(want, got) {
+		return
+	}
+	at := 0
+	for at < min(len(want), len(got)) && want[at] == got[at] {
+		at++
+	}
+	around := func(list []T) []T { return list[max(0, at-2):min(len(list), at+3)] }
+	t.Fatalf("wave %d differs at %d:\nGo       %v\nassembly %v", wave, at, around(want), around(got))
 }
 
 func TestAssemblyEqualsGoOnWholeStreams(t *testing.T) {

@@ -52,15 +52,15 @@ func (d *Decoder) Decode(w *core.Window) int {
 	hotLimit := limit - core.Overrun
 	for pos < limit && !d.Findings.Abandoned {
 		if core.UseAssembly {
-			pos = commonAssembly(d, w, pos, hotLimit)
+			pos = d.staged(w, pos, hotLimit)
 		} else {
 			pos = d.common(w, pos, hotLimit)
 		}
 		word := w.Word(uint16(pos))
-		if pos >= limit || pos+sizeOf(word) > w.Len {
+		if pos >= limit || pos+sizeOf(word) > w.Len || d.Findings.Abandoned {
 			break
 		}
-		d.token(w, pos, word)
+		d.token(w, pos, word, d.clock.Advance(w, pos, word))
 		pos += sizeOf(word)
 	}
 	d.Batch.Time = d.clock.Now
@@ -71,8 +71,7 @@ func (d *Decoder) Decode(w *core.Window) int {
 func delta(word uint64) int64 { return int64(token.Gfx9Delta.Of(word)) * token.Gfx9DeltaUnit }
 
 // token takes any token.
-func (d *Decoder) token(w *core.Window, pos int, word uint64) {
-	time := d.clock.Advance(w, pos, word)
+func (d *Decoder) token(w *core.Window, pos int, word uint64, time int64) {
 	if badSlot(word) {
 		d.Findings.BadToken(w.Offset+int64(pos), noise, func() core.Sample { return sample(w, pos) })
 		return

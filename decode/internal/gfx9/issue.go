@@ -30,7 +30,6 @@ type instKind struct {
 	allowance [4]uint8
 	// plain kinds need nothing but their category.
 	plain bool
-	_     [2]byte
 }
 
 var instKinds = func() (kinds [32]instKind) {

@@ -38,7 +38,6 @@ type slot struct {
 	// message is when the latest barrier entry, s_sendmsg or s_endpgm issued.
 	message  int64
 	presence presence
-	_        [8]byte
 }
 
 func (s *slot) open(w *core.Wave) {

@@ -1,0 +1,200 @@
+//go:build !purego
+
+package gfx9
+
+import (
+	"math"
+	"sync"
+
+	"github.com/attkit/attkit/decode/internal/core"
+	"github.com/attkit/attkit/internal/token"
+)
+
+// Taken in stream order, most tokens cost a mispredicted branch. So a stretch of
+// the stream is taken in three stages, each a loop over one kind of thing:
+//
+//  1. frameTokens times every two-byte word, and lists the tokens by type.
+//  2. queueStatuses appends each status of an ISSUE token to its slot's queue.
+//  3. takeInsts goes through the INST tokens. Each takes its instruction's statuses
+//     from the queue, and writes the finished record.
+//
+// A status changes nothing but its own wave, so it can wait in the queue until
+// another token touches that wave. For any token but a plain INST, the slot first
+// catches up, and the Go code then finds it as if it had been given every token.
+
+const (
+	// stretchWords keeps a stretch's lists in the processor's nearest cache.
+	stretchWords = 1 << 13
+	// listSlack is room for a block that begins in the stretch, and for whole-vector stores.
+	listSlack = 64
+	maxOthers = 1 << 10
+	queueSize = stretchWords/2 + listSlack + 16
+	queues    = 4 * token.Gfx9Slots
+)
+
+// A queued status has its token's position in the low half, and the complement of
+// the status in the top two bits, so that one comparison tests both.
+const (
+	statusShift   = 30
+	queuedIssued  = (3 - token.Gfx9Issued) << statusShift
+	queuedRefused = (3 - token.Gfx9Refused) << statusShift
+	endOfQueue    = math.MaxUint32
+	// queueLookahead is how many entries takeInsts may read from a queue's end on.
+	queueLookahead = 3
+)
+
+// A stretch is the working storage for one piece of a window. Positions count
+// words from its first byte.
+type stretch struct {
+	lanes [64]lane
+	// tails indexes queued, like each lane's head.
+	tails [64]uint64
+	// times has the clock after each word, in units of Gfx9DeltaUnit from begin.
+	times  [stretchWords + listSlack]uint16
+	issues [stretchWords/2 + listSlack]uint16
+	insts  [stretchWords + listSlack]uint16
+	others [maxOthers]otherToken
+	// The last queue stays empty. It is that of the slots that do not exist.
+	queued [queues*queueSize + queueLookahead]uint32
+
+	issueCount, instCount, otherCount int
+	begin                             int64
+}
+
+// An otherToken is neither filler, ISSUE nor INST.
+type otherToken struct{ position, instsBefore uint16 }
+
+var stretches = sync.Pool{New: func() any {
+	s := new(stretch)
+	for i := range s.lanes {
+		s.lanes[i] = lane{head: queues * queueSize, ready: closed}
+	}
+	s.endQueue(queues * queueSize)
+	return s
+}}
+
+// frameTokens takes about that many words, or stops early at a time reset or when
+// a list is full. It returns how many it took.
+//
+//go:noescape
+func frameTokens(s *stretch, first *byte, words int) int
+
+//go:noescape
+func queueStatuses(s *stretch, first *byte)
+
+// takeInsts takes s.insts[from:to], and returns the index of one that is not plain, or to.
+//
+//go:noescape
+func takeInsts(s *stretch, first *byte, phase *uint64, from, to int) int
+
+// staged does the work of common, and also takes the other tokens. It stops at a time reset.
+func (d *Decoder) staged(w *core.Window, pos, limit int) int {
+	if pos >= limit {
+		return pos
+	}
+	s := stretches.Get().(*stretch)
+	defer stretches.Put(s)
+	for pos < limit && !d.Findings.Abandoned {
+		words := frameTokens(s, &w.Bytes[pos], min(stretchWords, (limit-pos+1)/2))
+		if words == 0 {
+			break
+		}
+		s.begin = d.clock.Now
+		words = d.takeStretch(s, w, pos, words)
+		d.clock.Now = s.timeAt(uint16(words - 1))
+		pos += 2 * words
+	}
+	return pos
+}
+
+// takeStretch returns how many words it took: all, unless the stream is abandoned.
+func (d *Decoder) takeStretch(s *stretch, w *core.Window, pos, words int) int {
+	first := &w.Bytes[pos]
+	for q := range uint32(queues) {
+		i := slotOfQueue[q]
+		s.lanes[i].head, s.tails[i] = q*queueSize, uint64(q*queueSize)
+	}
+	queueStatuses(s, first)
+	for _, i := range slotOfQueue {
+		s.endQueue(s.tails[i])
+		s.open(i, &d.slots[i])
+	}
+
+	inst := 0
+	for other := 0; !d.Findings.Abandoned; {
+		next := otherToken{uint16(words), uint16(s.instCount)}
+		if other < s.otherCount {
+			next = s.others[other]
+		}
+		if inst < int(next.instsBefore) {
+			inst = takeInsts(s, first, &d.phase, inst, int(next.instsBefore))
+		}
+		if inst < int(next.instsBefore) {
+			next.position = s.insts[inst]
+			inst++
+		} else if other++; other > s.otherCount {
+			break
+		}
+		if d.takeInOrder(s, w, pos, next.position); d.Findings.Abandoned {
+			words = int(next.position) + 1
+		}
+	}
+	for _, i := range slotOfQueue {
+		s.catchUp(i, &d.slots[i], uint16(words))
+	}
+	return words
+}
+
+// takeInOrder gives a token to the Go code, after the statuses that it depends on.
+func (d *Decoder) takeInOrder(s *stretch, w *core.Window, pos int, position uint16) {
+	pos += 2 * int(position)
+	word := w.Word(uint16(pos))
+	touched := d.slotsTouchedBy(word)
+	for _, i := range touched {
+		s.catchUp(i, &d.slots[i], position)
+	}
+	d.token(w, pos, word, s.timeAt(position))
+	for _, i := range touched {
+		s.open(i, &d.slots[i])
+	}
+}
+
+var slotOfQueue = func() (slots [queues]uint8) {
+	for q := range slots {
+		slots[q] = uint8(q/token.Gfx9Slots<<4 | q%token.Gfx9Slots)
+	}
+	return slots
+}()
+
+// slotsTouchedBy lists the slots whose waves a token reads or changes.
+func (d *Decoder) slotsTouchedBy(word uint64) []uint8 {
+	var simd, slot uint64
+	switch word & 15 {
+	case token.Gfx9Misc:
+		if token.Gfx9MiscKind.Of(word) != token.Gfx9MiscContextSave {
+			return nil
+		}
+		return slotOfQueue[:]
+	case token.Gfx9Inst, token.Gfx9NewPC:
+		simd, slot = token.Gfx9InstSIMD.Of(word), token.Gfx9InstSlot.Of(word)
+	case token.Gfx9Start, token.Gfx9End:
+		if d.tracedSlot(placeOf(word)) == nil {
+			return nil
+		}
+		simd, slot = token.Gfx9SIMD.Of(word), token.Gfx9Slot.Of(word)
+	default:
+		return nil
+	}
+	if slot >= token.Gfx9Slots {
+		return nil
+	}
+	return slotOfQueue[simd*token.Gfx9Slots+slot:][:1]
+}
+
+func (s *stretch) timeAt(position uint16) int64 {
+	return s.begin + int64(s.times[position])*token.Gfx9DeltaUnit
+}
+
+func (s *stretch) endQueue(tail uint64) {
+	*(*[queueLookahead]uint32)(s.queued[tail:]) = [...]uint32{endOfQueue, endOfQueue, endOfQueue}
+}
