@@ -179,17 +179,25 @@ func (k *kernelTotals) add(w *record.Wave, reach int64, codeSize int) int64 {
 //
 //go:noinline
 func tallyInstructions(byCode []tally, insts []record.Instruction, reach int64) int64 {
+	for ; len(insts) > 4; insts = insts[4:] {
+		reach = byCode[insts[0].Code].add(&insts[0], reach)
+		reach = byCode[insts[1].Code].add(&insts[1], reach)
+		reach = byCode[insts[2].Code].add(&insts[2], reach)
+		reach = byCode[insts[3].Code].add(&insts[3], reach)
+	}
 	for i := range insts {
-		inst := &insts[i]
-		t, start, stall := &byCode[inst.Code], inst.Time-reach, inst.Stall
-		cycles := max(0, start+inst.Duration)
-		t.hits++
-		t.stall += stall
-		t.idle += max(0, start)
-		t.cycles += cycles
-		reach += cycles
+		reach = byCode[insts[i].Code].add(&insts[i], reach)
 	}
 	return reach
+}
+
+func (t *tally) add(inst *record.Instruction, reach int64) int64 {
+	start, end, stall := max(reach, inst.Time), max(reach, inst.End()), inst.Stall
+	t.hits++
+	t.stall += stall
+	t.idle += start - reach
+	t.cycles += end - reach
+	return end
 }
 
 // A summarizer gathers the streams of one dispatch at a time.

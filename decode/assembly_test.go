@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/attkit/attkit/decode"
-	"github.com/attkit/attkit/decode/internal/core"
+	"github.com/attkit/attkit/internal/assembly"
 	"github.com/attkit/attkit/internal/encode"
 	"github.com/attkit/attkit/internal/token"
 	"github.com/attkit/attkit/record"
@@ -19,8 +19,8 @@ import (
 func decodeBothWays(t testing.TB, stream []byte, options decode.Options) {
 	t.Helper()
 	fast := decodeBytes(t, stream, options)
-	defer func(was bool) { core.UseAssembly = was }(core.UseAssembly)
-	core.UseAssembly = false
+	defer func(was bool) { assembly.Enabled = was }(assembly.Enabled)
+	assembly.Enabled = false
 	portable := decodeBytes(t, stream, options)
 	require.Len(t, fast.Waves, len(portable.Waves))
 	for i, w := range portable.Waves {

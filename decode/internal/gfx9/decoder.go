@@ -4,6 +4,7 @@ package gfx9
 
 import (
 	"github.com/attkit/attkit/decode/internal/core"
+	"github.com/attkit/attkit/internal/assembly"
 	"github.com/attkit/attkit/internal/token"
 	"github.com/attkit/attkit/record"
 )
@@ -51,7 +52,7 @@ func (d *Decoder) Decode(w *core.Window) int {
 	limit := w.Limit()
 	hotLimit := limit - core.Overrun
 	for pos < limit && !d.Findings.Abandoned {
-		if core.UseAssembly {
+		if assembly.Enabled {
 			pos = d.staged(w, pos, hotLimit)
 		} else {
 			pos = d.common(w, pos, hotLimit)

@@ -53,7 +53,7 @@ type stretch struct {
 	times  [stretchWords + listSlack]uint16
 	issues [stretchWords/2 + listSlack]uint16
 	insts  [stretchWords + listSlack]uint16
-	others [maxOthers]otherToken
+	others [maxOthers + 1]otherToken
 	// The last queue stays empty. It is that of the slots that do not exist.
 	queued [queues*queueSize + queueLookahead]uint32
 
@@ -120,29 +120,53 @@ func (d *Decoder) takeStretch(s *stretch, w *core.Window, pos, words int) int {
 		s.open(i, &d.slots[i])
 	}
 
-	inst := 0
-	for other := 0; !d.Findings.Abandoned; {
-		next := otherToken{uint16(words), uint16(s.instCount)}
-		if other < s.otherCount {
-			next = s.others[other]
-		}
-		if inst < int(next.instsBefore) {
-			inst = takeInsts(s, first, &d.phase, inst, int(next.instsBefore))
-		}
-		if inst < int(next.instsBefore) {
-			next.position = s.insts[inst]
-			inst++
-		} else if other++; other > s.otherCount {
-			break
-		}
-		if d.takeInOrder(s, w, pos, next.position); d.Findings.Abandoned {
-			words = int(next.position) + 1
-		}
-	}
+	words = d.takeTokens(s, w, pos, words)
 	for _, i := range slotOfQueue {
 		s.catchUp(i, &d.slots[i], uint16(words))
 	}
 	return words
+}
+
+// takeTokens gives the Go code, in order, the other tokens and the INST tokens that
+// are not plain. The plain ones run ahead of any token that cannot affect them.
+func (d *Decoder) takeTokens(s *stretch, w *core.Window, pos, words int) int {
+	// The end of the stretch closes both lists.
+	s.others[s.otherCount], s.insts[s.instCount] = otherToken{uint16(words), uint16(s.instCount)}, uint16(words)
+	wordAt := func(position uint16) uint64 { return w.Word(uint16(pos) + 2*position) }
+	inst, other := 0, 0
+	for barrier := 0; barrier <= s.otherCount; barrier++ {
+		next := s.others[barrier]
+		if barrier < s.otherCount && !d.affectsWaves(wordAt(next.position)) {
+			continue
+		}
+		for position := -1; position != int(next.position); {
+			if inst < int(next.instsBefore) {
+				inst = takeInsts(s, &w.Bytes[pos], &d.phase, inst, int(next.instsBefore))
+			}
+			position = int(min(s.insts[inst], next.position))
+			for ; int(s.others[other].position) < position; other++ {
+				at := s.others[other].position
+				d.token(w, pos+2*int(at), wordAt(at), s.timeAt(at))
+			}
+			if position == words {
+				return words
+			}
+			if position == int(next.position) {
+				other++
+			} else {
+				inst++
+			}
+			if d.takeInOrder(s, w, pos, uint16(position)); d.Findings.Abandoned {
+				return position + 1
+			}
+		}
+	}
+	return words
+}
+
+// affectsWaves tells the tokens that touch a traced wave, or may end the stream.
+func (d *Decoder) affectsWaves(word uint64) bool {
+	return badSlot(word) || len(d.slotsTouchedBy(word)) > 0
 }
 
 // takeInOrder gives a token to the Go code, after the statuses that it depends on.

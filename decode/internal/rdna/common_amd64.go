@@ -33,6 +33,17 @@ const (
 // The assembly finds a slot by shifting, and an op and a shape by scaling.
 var _, _, _ = [1]struct{}{}[unsafe.Sizeof(slot{})-32], [1]struct{}{}[unsafe.Sizeof(op{})-8], [1]struct{}{}[unsafe.Sizeof(shape{})-4]
 
+// The layout that wave_amd64.h relies on. A false line is an index out of range.
+func _(w core.Wave) {
+	var zero [1]struct{}
+	_ = zero[unsafe.Offsetof(w.Track)]
+	_ = zero[unsafe.Offsetof(w.Insts)]
+	_ = zero[unsafe.Offsetof(w.States)-24]
+	_ = zero[unsafe.Offsetof(w.Since)-48]
+	_ = zero[unsafe.Offsetof(w.Mark)-56]
+	_ = zero[unsafe.Offsetof(w.State)-64]
+}
+
 // commonAssembly is common for the plain cases.
 //
 //go:noescape

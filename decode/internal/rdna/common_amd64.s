@@ -2,7 +2,8 @@
 
 #include "go_asm.h"
 #include "textflag.h"
-#include "../core/wave_amd64.h"
+#include "../../../internal/assembly/record_amd64.h"
+#include "wave_amd64.h"
 
 // This is common in common.go, with the plain cases of slot.issue,
 // slot.immediate and Decoder.ready. Every test for a case that is not plain comes

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/attkit/attkit/decode/internal/core"
+	"github.com/attkit/attkit/internal/assembly"
 	"github.com/attkit/attkit/internal/token"
 	"github.com/attkit/attkit/record"
 )
@@ -106,7 +107,7 @@ func (d *Decoder) Decode(w *core.Window) int {
 	for s.Nibble < limit && !d.Findings.Abandoned {
 		switch {
 		case s.continued || d.afterLoss:
-		case core.UseAssembly:
+		case assembly.Enabled:
 			commonAssembly(d, hotLimit)
 		default:
 			d.common(hotLimit)

@@ -1,6 +1,7 @@
 package stitch
 
 import (
+	"github.com/attkit/attkit/internal/assembly"
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
 )
@@ -112,42 +113,12 @@ func (w *walk) run(i, limit int) int {
 			w.leaveUnstitched(&w.Insts[i])
 		}
 	}
-	for insts := w.Insts[:max(i, limit)]; i < len(insts); i++ {
-		var done int
-		done, w.cursor = followLinks(insts[i:], w.nodes, w.cursor)
-		if i += done; i == 0 || i+1 >= len(insts) {
-			break
-		}
-		inst := &insts[i]
-		next := w.nodes[w.cursor][inst.Category&15]
-		if next == 0 {
-			break
-		}
-		retimeScaled(inst, insts[i-1].End(), insts[i+1].Time)
-		inst.Code, w.cursor = w.cursor, record.CodeID(-next)
+	if insts := w.Insts[:max(i, limit)]; assembly.Enabled {
+		i, w.cursor = followLinksAssembly(insts, i, w.nodes, w.cursor)
+	} else {
+		i, w.cursor = followLinks(insts, i, w.nodes, w.cursor)
 	}
 	return i
-}
-
-// followLinks is the hot loop. It returns how many instructions had a plain link.
-// Inlined, it would share its registers with its caller's loop.
-//
-//go:noinline
-func followLinks(insts []record.Instruction, nodes []node, cursor record.CodeID) (int, record.CodeID) {
-	at := uint(cursor)
-	for i := range insts {
-		next := nodes[at][insts[i].Category&15]
-		insts[i].Code = record.CodeID(at)
-		// Instructions are mostly numbered in a row. A branch that predicts so
-		// spares each step the wait for the load before it.
-		if at++; uint(next) != at {
-			if next <= 0 {
-				return i, record.CodeID(at - 1)
-			}
-			at = uint(next)
-		}
-	}
-	return len(insts), record.CodeID(at)
 }
 
 func (w *walk) leaveUnstitched(inst *record.Instruction) {
@@ -289,19 +260,4 @@ func (w *walk) match(i int, code *isa.Inst) {
 	default:
 		w.nodes[id][inst.Category] = link(w.cursor)
 	}
-}
-
-// retimeScaled accounts for the issue slot in which a scaled matrix instruction
-// loads its scale, as far as the neighbouring instructions leave room.
-func retimeScaled(inst *record.Instruction, before, after int64) {
-	var earlier, later int64
-	room := after - inst.End()
-	if inst.Time > before {
-		earlier, room = 4, room+3 // then any room at all will do
-	}
-	if room >= 4 {
-		later = 4
-	}
-	inst.Time -= earlier
-	inst.Duration += earlier + later
 }

@@ -1,5 +1,5 @@
 // How assembly finds its way around a Wave, which it holds in DI.
-// assembly_amd64.go does not compile unless these offsets are true.
+// common_amd64.go does not compile unless these offsets are true.
 
 #define Wave_insts     0(DI)
 #define Wave_instsLen  8(DI)
@@ -10,20 +10,6 @@
 #define Wave_since     48(DI)
 #define Wave_mark      56(DI)
 #define Wave_state     64(DI)
-
-// A record.Instruction has 32 bytes, and a record.Segment 16.
-#define Inst_time     0
-#define Inst_stall    8
-#define Inst_duration 16
-#define Inst_code     24
-#define Inst_category 28
-#define Previous      -32
-
-#define EXEC  $2
-#define WAIT  $3
-#define STALL $4
-#define VALU  $6
-#define IMMED $9
 
 // NEXT_INST points reg past the wave's last instruction, if there is room for
 // one more.

@@ -1,0 +1,17 @@
+// The records as assembly sees them. assembly_amd64.go does not compile unless
+// these offsets are true.
+
+// A record.Instruction has 32 bytes, and a record.Segment 16.
+#define Inst_time     0
+#define Inst_stall    8
+#define Inst_duration 16
+#define Inst_code     24
+#define Inst_category 28
+#define Previous      -32
+#define Next          32
+
+#define EXEC  $2
+#define WAIT  $3
+#define STALL $4
+#define VALU  $6
+#define IMMED $9
