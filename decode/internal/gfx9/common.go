@@ -8,7 +8,7 @@ import (
 // A filler is a MISC token with a delta and nothing else.
 const (
 	notFiller = 0xF00F
-	lanes     = 0x0001_0001_0001_0001
+	everyWord = 0x0001_0001_0001_0001
 )
 
 // common is the hot loop. It takes filler, ISSUE and INST tokens, which are
@@ -26,8 +26,8 @@ func (d *Decoder) common(w *core.Window, pos, limit int) int {
 			time += delta(word)
 			d.inst(&d.slots[word>>token.Gfx9InstSlot.Low()&63], word, time)
 			pos += 2
-		case word&(notFiller*lanes) == 0:
-			time += int64(word>>token.Gfx9MiscDelta.Low()*lanes>>48) * token.Gfx9DeltaUnit
+		case word&(notFiller*everyWord) == 0:
+			time += int64(word>>token.Gfx9MiscDelta.Low()*everyWord>>48) * token.Gfx9DeltaUnit
 			pos += 8
 		case word&notFiller == 0:
 			time += int64(token.Gfx9MiscDelta.Of(word)) * token.Gfx9DeltaUnit

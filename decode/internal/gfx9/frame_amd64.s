@@ -3,13 +3,7 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// The first two stages of staged_amd64.go.
-
-DATA wordIndex<>+0(SB)/8, $0x0003000200010000
-DATA wordIndex<>+8(SB)/8, $0x0007000600050004
-DATA wordIndex<>+16(SB)/8, $0x000B000A00090008
-DATA wordIndex<>+24(SB)/8, $0x000F000E000D000C
-GLOBL wordIndex<>(SB), RODATA|NOPTR, $32
+// The first stage of staged_amd64.go.
 
 // A block's times cannot overflow if it begins at this one or before.
 #define LATEST_BEGIN $(0xFFFF-32*255)
@@ -224,49 +218,4 @@ done:
 	MOVQ R12, stretch_otherCount(R9)
 	MOVQ DX, ret+24(FP)
 	VZEROUPPER
-	RET
-
-// CX position, AX the token's complement, BX a bit for each status left, DX its SIMD
-//
-// func queueStatuses(s *stretch, first *byte)
-TEXT ·queueStatuses(SB), NOSPLIT, $0-16
-	MOVQ s+0(FP), R9
-	MOVQ first+8(FP), SI
-	MOVQ stretch_issueCount(R9), R13
-	LEAQ stretch_issues(R9)(R13*2), R12
-	MOVL $0x05555500, R11
-	NEGQ R13
-	JEQ  done
-
-	PCALIGN $32
-
-token:
-	MOVWLZX (R12)(R13*2), CX
-	MOVL    (SI)(CX*2), AX
-	MOVL    AX, DX
-	ANDL    $0x60, DX
-	LEAQ    (stretch_tails-32)(R9)(DX*4), DX
-	NOTL    AX
-	RORXL   $1, AX, BX
-	ANDL    AX, BX
-	ANDNL   R11, BX, BX
-	JEQ     next
-
-status:
-	TZCNTL BX, DI
-	SHRXL  DI, AX, R8
-	SHLL   $const_statusShift, R8
-	ORL    CX, R8
-	MOVL   (DX)(DI*4), R10
-	MOVL   R8, stretch_queued(R9)(R10*4)
-	INCL   R10
-	MOVL   R10, (DX)(DI*4)
-	BLSRL  BX, BX
-	JNE    status
-
-next:
-	INCQ R13
-	JNE  token
-
-done:
 	RET

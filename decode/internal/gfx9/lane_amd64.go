@@ -3,78 +3,66 @@
 package gfx9
 
 import (
-	"math"
-	"slices"
 	"unsafe"
 
 	"github.com/attkit/attkit/internal/token"
 	"github.com/attkit/attkit/record"
 )
 
-// A lane is a slot as takeInsts sees it. While it is open, the wave is executing
-// with nothing pending, its lists have room for whatever is queued, and the lane's
-// fields stand in for the wave's.
-type lane struct {
-	// ready is the end of the last instruction, or closed.
-	ready int64
-	// inst and segment point past the ends of the wave's lists.
-	inst, segment uintptr
+// lanes are the slots as takeInsts sees them. While a lane is open, its wave is
+// executing with nothing pending, and the lane's fields stand in for the wave's.
+type lanes struct {
+	// first is the oldest status that waits.
+	first [64]queued
+	// inst and segment point past the ends of the wave's lists. From the limits on,
+	// there may be no room for what one status adds. A closed lane's instLimit is 0.
+	inst, instLimit, segment, segmentLimit [64]uintptr
+	// ready is the end of the last instruction.
+	ready [64]int64
 	// mark leaves out the issues since the lane was opened.
-	since, mark, message int64
-	head                 uint32
-	_                    [12]byte
+	since, mark, message [64]int64
 }
-
-const closed = math.MaxInt64
-
-// The assembly finds a lane by shifting.
-var _ = [1]struct{}{}[unsafe.Sizeof(lane{})-64]
 
 // open hands a slot to the assembly, if its state is plain.
 func (s *stretch) open(i uint8, from *slot) {
-	l, w := &s.lanes[i&63], from.running
-	queued := int(s.tails[i&63]) - int(l.head)
-	if queued == 0 || w == nil || from.backlog != 0 || from.refused != never || w.State != record.StateExec ||
+	l, w := &s.lanes, from.running
+	i &= 63
+	if l.first[i] == endOfQueue || w == nil || from.backlog != 0 || from.refused != never || w.State != record.StateExec ||
 		len(w.Insts) == 0 || len(w.States) == 0 || w.States[len(w.States)-1].State == record.StateExec {
 		return
 	}
 	last := w.Last()
-	if last.Category == record.CategoryNone || w.Mark > max(last.End(), s.timeAt(uint16(s.queued[l.head]))) {
+	if last.Category == record.CategoryNone || w.Mark < last.Time || w.Mark > max(last.End(), s.timeAt(l.first[i].position())) {
 		return
 	}
-	l.ready, l.since, l.mark, l.message = last.End(), w.Since, w.Mark, from.message
-	l.inst, l.segment = reserve(&w.Insts, queued), reserve(&w.States, 2*queued)
+	l.ready[i], l.since[i], l.mark[i], l.message[i] = last.End(), w.Since, w.Mark, from.message
+	l.inst[i], l.instLimit[i] = addressIn(w.Insts, len(w.Insts)), addressIn(w.Insts, cap(w.Insts))
+	l.segment[i], l.segmentLimit[i] = addressIn(w.States, len(w.States)), addressIn(w.States, cap(w.States)-1)
 }
 
-// reserve makes room in a list, and returns the address past its end.
-func reserve[T any](list *[]T, n int) uintptr {
-	if cap(*list)-len(*list) < n {
-		*list = slices.Grow(*list, n)
-	}
-	return uintptr(unsafe.Pointer(&(*list)[:len(*list)+1][len(*list)]))
+func addressIn[T any](list []T, index int) uintptr {
+	first := unsafe.SliceData(list)
+	return uintptr(unsafe.Pointer(first)) + uintptr(index)*unsafe.Sizeof(*first)
 }
 
-// extendTo lengthens a list up to an address in its reserve.
+// extendTo lengthens a list up to an address within its capacity.
 func extendTo[T any](list *[]T, end uintptr) {
-	first := unsafe.SliceData(*list)
-	*list = (*list)[:(end-uintptr(unsafe.Pointer(first)))/unsafe.Sizeof(*first)]
+	*list = (*list)[:(end-addressIn(*list, 0))/unsafe.Sizeof((*list)[0])]
 }
 
 // catchUp takes a slot back, and gives it the statuses from before a position.
 func (s *stretch) catchUp(i uint8, to *slot, position uint16) {
-	l := &s.lanes[i&63]
-	if w := to.wave; l.ready != closed {
-		before := len(w.Insts)
-		extendTo(&w.Insts, l.inst)
-		extendTo(&w.States, l.segment)
-		if len(w.Insts) > before {
-			w.Since, w.Mark = l.since, max(l.mark, s.timeAt(uint16(s.queued[l.head-1])))
-		}
-		l.ready = closed
+	l := &s.lanes
+	i &= 63
+	if w := to.wave; l.instLimit[i] != 0 && l.inst[i] != addressIn(w.Insts, len(w.Insts)) {
+		extendTo(&w.Insts, l.inst[i])
+		extendTo(&w.States, l.segment[i])
+		last := w.Last()
+		w.Since, w.Mark = l.since[i], max(l.mark[i], last.Time+last.Stall)
 	}
-	for ; uint16(s.queued[l.head]) < position; l.head++ {
-		entry := s.queued[l.head]
-		to.status(uint64(^entry>>statusShift), s.timeAt(uint16(entry)))
+	l.instLimit[i] = 0
+	for q := &l.first[i]; q.position() < position; *q = s.queued[q.next] {
+		to.status(q.status(), s.timeAt(q.position()))
 	}
 }
 

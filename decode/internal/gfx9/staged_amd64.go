@@ -24,38 +24,48 @@ import (
 
 const (
 	// stretchWords keeps a stretch's lists in the processor's nearest cache.
-	stretchWords = 1 << 13
+	stretchWords = 1 << 14
 	// listSlack is room for a block that begins in the stretch, and for whole-vector stores.
 	listSlack = 64
+	maxIssues = stretchWords/2 + listSlack
 	maxOthers = 1 << 10
-	queueSize = stretchWords/2 + listSlack + 16
-	queues    = 4 * token.Gfx9Slots
+	slotCount = 4 * token.Gfx9Slots
 )
 
-// A queued status has its token's position in the low half, and the complement of
-// the status in the top two bits, so that one comparison tests both.
+// A queued is a status that waits, in a list of those of its slot.
+type queued struct {
+	// next indexes stretch.queued.
+	next uint32
+	// key has the token's position in the low half, and the complement of the status
+	// in the top two bits, so that one comparison tests both.
+	key uint32
+}
+
 const (
 	statusShift   = 30
 	queuedIssued  = (3 - token.Gfx9Issued) << statusShift
 	queuedRefused = (3 - token.Gfx9Refused) << statusShift
-	endOfQueue    = math.MaxUint32
-	// queueLookahead is how many entries takeInsts may read from a queue's end on.
-	queueLookahead = 3
 )
+
+// endOfQueue lies after every position, and leads to itself.
+var endOfQueue = queued{key: math.MaxUint32}
+
+func (q *queued) position() uint16 { return uint16(q.key) }
+func (q *queued) status() uint64   { return uint64(^q.key >> statusShift) }
 
 // A stretch is the working storage for one piece of a window. Positions count
 // words from its first byte.
 type stretch struct {
-	lanes [64]lane
-	// tails indexes queued, like each lane's head.
-	tails [64]uint64
+	lanes lanes
 	// times has the clock after each word, in units of Gfx9DeltaUnit from begin.
 	times  [stretchWords + listSlack]uint16
-	issues [stretchWords/2 + listSlack]uint16
+	issues [maxIssues]uint16
 	insts  [stretchWords + listSlack]uint16
 	others [maxOthers + 1]otherToken
-	// The last queue stays empty. It is that of the slots that do not exist.
-	queued [queues*queueSize + queueLookahead]uint32
+	groups [maxIssues / 8]issueGroup
+	// queued begins with endOfQueue, and then has two places for each ISSUE token.
+	// The statuses of crowded groups follow.
+	queued [1 + (2+token.Gfx9Slots)*maxIssues]queued
 
 	issueCount, instCount, otherCount int
 	begin                             int64
@@ -64,12 +74,21 @@ type stretch struct {
 // An otherToken is neither filler, ISSUE nor INST.
 type otherToken struct{ position, instsBefore uint16 }
 
+// An issueGroup is what queueStatuses notes of eight ISSUE tokens.
+type issueGroup struct {
+	// slots has, for each token, those of its first two statuses. For one that
+	// it lacks, it has a slot that does not exist.
+	slots [8][2]uint16
+	// crowded is not 0 if a token has a third.
+	crowded uint32
+}
+
 var stretches = sync.Pool{New: func() any {
 	s := new(stretch)
-	for i := range s.lanes {
-		s.lanes[i] = lane{head: queues * queueSize, ready: closed}
+	s.queued[0] = endOfQueue
+	for i := range s.lanes.first {
+		s.lanes.first[i] = endOfQueue
 	}
-	s.endQueue(queues * queueSize)
 	return s
 }}
 
@@ -109,20 +128,14 @@ func (d *Decoder) staged(w *core.Window, pos, limit int) int {
 
 // takeStretch returns how many words it took: all, unless the stream is abandoned.
 func (d *Decoder) takeStretch(s *stretch, w *core.Window, pos, words int) int {
-	first := &w.Bytes[pos]
-	for q := range uint32(queues) {
-		i := slotOfQueue[q]
-		s.lanes[i].head, s.tails[i] = q*queueSize, uint64(q*queueSize)
-	}
-	queueStatuses(s, first)
-	for _, i := range slotOfQueue {
-		s.endQueue(s.tails[i])
+	queueStatuses(s, &w.Bytes[pos])
+	for _, i := range everySlot {
 		s.open(i, &d.slots[i])
 	}
-
 	words = d.takeTokens(s, w, pos, words)
-	for _, i := range slotOfQueue {
+	for _, i := range everySlot {
 		s.catchUp(i, &d.slots[i], uint16(words))
+		s.lanes.first[i] = endOfQueue
 	}
 	return words
 }
@@ -183,7 +196,7 @@ func (d *Decoder) takeInOrder(s *stretch, w *core.Window, pos int, position uint
 	}
 }
 
-var slotOfQueue = func() (slots [queues]uint8) {
+var everySlot = func() (slots [slotCount]uint8) {
 	for q := range slots {
 		slots[q] = uint8(q/token.Gfx9Slots<<4 | q%token.Gfx9Slots)
 	}
@@ -198,7 +211,7 @@ func (d *Decoder) slotsTouchedBy(word uint64) []uint8 {
 		if token.Gfx9MiscKind.Of(word) != token.Gfx9MiscContextSave {
 			return nil
 		}
-		return slotOfQueue[:]
+		return everySlot[:]
 	case token.Gfx9Inst, token.Gfx9NewPC:
 		simd, slot = token.Gfx9InstSIMD.Of(word), token.Gfx9InstSlot.Of(word)
 	case token.Gfx9Start, token.Gfx9End:
@@ -212,13 +225,9 @@ func (d *Decoder) slotsTouchedBy(word uint64) []uint8 {
 	if slot >= token.Gfx9Slots {
 		return nil
 	}
-	return slotOfQueue[simd*token.Gfx9Slots+slot:][:1]
+	return everySlot[simd*token.Gfx9Slots+slot:][:1]
 }
 
 func (s *stretch) timeAt(position uint16) int64 {
 	return s.begin + int64(s.times[position])*token.Gfx9DeltaUnit
-}
-
-func (s *stretch) endQueue(tail uint64) {
-	*(*[queueLookahead]uint32)(s.queued[tail:]) = [...]uint32{endOfQueue, endOfQueue, endOfQueue}
 }
