@@ -107,6 +107,7 @@ restart:
 	VPXOR        Y7, Y7, Y7
 
 block:
+	PREFETCHT0 256(SI)(DX*2)
 	CLASSIFY(0, Y7, Y6, Y3, Y4)
 	VPACKSSWB Y3, Y6, Y3
 	VPMOVMSKB Y3, AX
@@ -181,12 +182,7 @@ other:
 listOther:
 	CMPQ R12, $const_maxOthers
 	JEQ  done
-	LEAQ stretch_insts(R9), CX
-	MOVQ R11, DI
-	SUBQ CX, DI
-	SHLL $15, DI
-	ORL  DX, DI
-	MOVL DI, stretch_others(R9)(R12*4)
+	MOVW DX, stretch_others(R9)(R12*2)
 	INCQ R12
 
 	RORXL        $4, AX, CX

@@ -9,9 +9,10 @@
 // before the first store, so that Go can take the token over.
 //
 // R9 stretch, SI first byte, R11 begin, R10 the phase's table, R13 index, R15 zero
-// CX position, AX token, DX slot, DI the key of its first status, BX the link to the next
+// CX position, AX token, DX 8 times its slot, DI the key of its first status, BX the link to the next
 
 #define Lane(field)  (stretch_lanes+field)(R9)(DX*8)
+#define First(field) (stretch_firsts+field)(R9)(DX*1)
 #define Following    stretch_queued(R9)(BX*8)
 #define FollowingKey (stretch_queued+queued_key)(R9)(BX*8)
 #define Times(index) stretch_times(R9)(index*2)
@@ -66,7 +67,7 @@
 	JGE     2(PC);                              \
 	MOVQ    R15, (Previous+Inst_stall)(R14);    \
 	ADDQ    (Previous+Inst_time)(R14), R15;     \
-	MOVQ    R15, Lane(lanes_ready);             \
+	MOVQ    R15, Lane(lane_ready);             \
 	XORL    R15, R15
 
 // APPEND writes an instruction at R14 and takes its status off the queue.
@@ -76,17 +77,17 @@
 	MOVQ duration, Inst_duration(R14); \
 	MOVQ kind, Inst_code(R14);         \
 	ADDQ $Next, R14;                   \
-	MOVQ R14, Lane(lanes_inst);        \
+	MOVQ R14, Lane(lane_inst);        \
 	ADDQ duration, time;               \
-	MOVQ time, Lane(lanes_ready);      \
+	MOVQ time, Lane(lane_ready);      \
 	MOVQ Following, BX;                \
-	MOVQ BX, Lane(lanes_first)
+	MOVQ BX, First(0)
 
 // INTERRUPT ends the time spent executing, and adds a segment that is not empty.
 // It overwrites until and next.
 #define INTERRUPT(until, state, length, next) \
-	MOVQ    Lane(lanes_segment), next; \
-	SUBQ    Lane(lanes_since), until;  \
+	MOVQ    Lane(lane_segment), next; \
+	SUBQ    Lane(lane_since), until;  \
 	MOVQ    until, (next);             \
 	MOVQ    EXEC, 8(next);             \
 	LEAQ    16(next), until;           \
@@ -98,9 +99,9 @@
 	MOVQ    length, (next);            \
 	MOVQ    state, 8(next);            \
 	ADDQ    $16, next;                 \
-	MOVQ    next, Lane(lanes_segment)
+	MOVQ    next, Lane(lane_segment)
 
-// func takeInsts(s *stretch, first *byte, phase *uint64, from, to int) int
+// func takeInsts(s *stretch, first *byte, phase *uint64, from int, barrier uint16) int
 TEXT ·takeInsts(SB), NOSPLIT, $24-48
 	MOVQ s+0(FP), R9
 	MOVQ first+8(FP), SI
@@ -112,25 +113,25 @@ TEXT ·takeInsts(SB), NOSPLIT, $24-48
 	MOVQ $4, four
 	XORL R15, R15
 
+	MOVWLZX stretch_insts(R9)(R13*2), CX
 	PCALIGN $64
 
 token:
-	MOVWLZX stretch_insts(R9)(R13*2), CX
 	MOVWLZX (SI)(CX*2), AX
-	RORXL   $5, AX, DX
-	ANDL    $63, DX
+	RORXL   $2, AX, DX
+	ANDL    $(63*8), DX
 
 status:
-	MOVL Lane(lanes_first+queued_key), DI
-	MOVL Lane(lanes_first), BX
-	MOVQ Lane(lanes_inst), R14
-	CMPQ R14, Lane(lanes_instLimit)
+	MOVL First(queued_key), DI
+	MOVL First(0), BX
+	MOVQ Lane(lane_inst), R14
+	CMPQ R14, Lane(lane_instLimit)
 	JCC  done
 	SUBL $const_queuedIssued, DI
 	CMPL DI, CX
 	JCC  notIssued
 	ISSUED
-	CMPQ R8, Lane(lanes_ready)
+	CMPQ R8, Lane(lane_ready)
 	JLT  overlaps
 
 append:
@@ -138,23 +139,24 @@ append:
 	APPEND(R8, R15, CX, BP)
 
 next:
-	INCQ R13
-	CMPQ R13, to+32(FP)
-	JLT  token
+	INCQ    R13
+	MOVWLZX stretch_insts(R9)(R13*2), CX
+	CMPW    CX, barrier+32(FP)
+	JCS     token
 
 done:
 	MOVQ R13, ret+40(FP)
 	RET
 
 overlaps:
-	CMPQ R8, Lane(lanes_mark)
+	CMPQ R8, Lane(lane_mark)
 	JLT  done
 	TRIM
 	JMP  append
 
 notIssued:
-	MOVQ Lane(lanes_segment), R12
-	CMPQ R12, Lane(lanes_segmentLimit)
+	MOVQ Lane(lane_segment), R12
+	CMPQ R12, Lane(lane_segmentLimit)
 	JCC  done
 	ADDL $const_queuedIssued, DI
 	CMPL DI, CX
@@ -184,9 +186,9 @@ refused:
 	MOVWLZX 8(SP), R12
 	MOVWLZX Times(R12), R12
 	LEAQ    (R11)(R12*4), R12
-	CMPQ    R12, Lane(lanes_mark)
+	CMPQ    R12, Lane(lane_mark)
 	JLT     done
-	CMPQ    R8, Lane(lanes_ready)
+	CMPQ    R8, Lane(lane_ready)
 	JGE     stalled
 	TRIM
 
@@ -195,10 +197,10 @@ stalled:
 	MOVQ    R8, DI
 	SUBQ    R12, DI
 	INTERRUPT(R12, STALL, DI, AX)
-	MOVQ    R8, Lane(lanes_since)
+	MOVQ    R8, Lane(lane_since)
 	MOVQ    16(SP), R12
-	CMPQ    R12, Lane(lanes_ready)
-	CMOVQLT Lane(lanes_ready), R12
+	CMPQ    R12, Lane(lane_ready)
+	CMOVQLT Lane(lane_ready), R12
 	SUBQ    R12, R8
 	ADDQ    R8, CX
 	APPEND(R12, R8, CX, BP)
@@ -208,21 +210,21 @@ immediate:
 	// R12 gets the start, R8 the end, and DI the length.
 	MOVWLZX Times(DI), R8
 	LEAQ    (R11)(R8*4), R8
-	MOVQ    Lane(lanes_ready), R12
-	CMPQ    R12, Lane(lanes_message)
-	CMOVQLT Lane(lanes_message), R12
+	MOVQ    Lane(lane_ready), R12
+	CMPQ    R12, Lane(lane_message)
+	CMOVQLT Lane(lane_message), R12
 	CMPQ    R12, R8
 	JGT     done
 	ADDQ    $4, R8
 	MOVQ    R8, DI
 	SUBQ    R12, DI
-	MOVQ    Lane(lanes_mark), BP
+	MOVQ    Lane(lane_mark), BP
 	CMPQ    BP, R12
 	CMOVQLT R12, BP
 	INTERRUPT(BP, WAIT, DI, R15)
 	XORL    R15, R15
-	MOVQ    R8, Lane(lanes_since)
-	MOVQ    R8, Lane(lanes_mark)
+	MOVQ    R8, Lane(lane_since)
+	MOVQ    R8, Lane(lane_mark)
 	MOVQ    IMMED, R8
 	SHLQ    $32, R8
 	APPEND(R12, DI, DI, R8)

@@ -112,6 +112,11 @@ func trim(inst *record.Instruction, time int64) {
 	}
 }
 
+// overlaps reports whether the last instruction but one had not ended at a time.
+func overlaps(insts []record.Instruction, time int64) bool {
+	return len(insts) >= 2 && time < insts[len(insts)-2].End()
+}
+
 // inst takes an INST token for a running wave.
 func (d *Decoder) inst(s *slot, word uint64, time int64) {
 	insts := s.running.Insts
@@ -121,7 +126,7 @@ func (d *Decoder) inst(s *slot, word uint64, time int64) {
 	}
 	inst := &insts[index]
 	issued := inst.Time
-	if len(insts) >= 2 && issued < insts[len(insts)-2].End() {
+	if overlaps(insts, issued) {
 		d.phase++
 	}
 	var previousEnd int64

@@ -9,35 +9,35 @@ import (
 	"github.com/attkit/attkit/record"
 )
 
-// lanes are the slots as takeInsts sees them. While a lane is open, its wave is
-// executing with nothing pending, and the lane's fields stand in for the wave's.
-type lanes struct {
-	// first is the oldest status that waits.
-	first [64]queued
+// A lane is a slot as takeInsts sees it. While it is open, its wave is executing
+// with nothing pending, and the lane's fields stand in for the wave's.
+type lane struct {
 	// inst and segment point past the ends of the wave's lists. From the limits on,
 	// there may be no room for what one status adds. A closed lane's instLimit is 0.
-	inst, instLimit, segment, segmentLimit [64]uintptr
+	inst, instLimit, segment, segmentLimit uintptr
 	// ready is the end of the last instruction.
-	ready [64]int64
+	ready int64
 	// mark leaves out the issues since the lane was opened.
-	since, mark, message [64]int64
+	since, mark, message int64
 }
+
+// The assembly finds a lane by scaling.
+var _ = [1]struct{}{}[unsafe.Sizeof(lane{})-64]
 
 // open hands a slot to the assembly, if its state is plain.
 func (s *stretch) open(i uint8, from *slot) {
-	l, w := &s.lanes, from.running
-	i &= 63
-	if l.first[i] == endOfQueue || w == nil || from.backlog != 0 || from.refused != never || w.State != record.StateExec ||
+	l, first, w := &s.lanes[i&63], &s.firsts[i&63], from.running
+	if *first == endOfQueue || w == nil || from.backlog != 0 || from.refused != never || w.State != record.StateExec ||
 		len(w.Insts) == 0 || len(w.States) == 0 || w.States[len(w.States)-1].State == record.StateExec {
 		return
 	}
 	last := w.Last()
-	if last.Category == record.CategoryNone || w.Mark < last.Time || w.Mark > max(last.End(), s.timeAt(l.first[i].position())) {
+	if last.Category == record.CategoryNone || w.Mark < last.Time || w.Mark > max(last.End(), s.timeAt(first.position())) {
 		return
 	}
-	l.ready[i], l.since[i], l.mark[i], l.message[i] = last.End(), w.Since, w.Mark, from.message
-	l.inst[i], l.instLimit[i] = addressIn(w.Insts, len(w.Insts)), addressIn(w.Insts, cap(w.Insts))
-	l.segment[i], l.segmentLimit[i] = addressIn(w.States, len(w.States)), addressIn(w.States, cap(w.States)-1)
+	l.ready, l.since, l.mark, l.message = last.End(), w.Since, w.Mark, from.message
+	l.inst, l.instLimit = addressIn(w.Insts, len(w.Insts)), addressIn(w.Insts, cap(w.Insts))
+	l.segment, l.segmentLimit = addressIn(w.States, len(w.States)), addressIn(w.States, cap(w.States)-1)
 }
 
 func addressIn[T any](list []T, index int) uintptr {
@@ -51,17 +51,24 @@ func extendTo[T any](list *[]T, end uintptr) {
 }
 
 // catchUp takes a slot back, and gives it the statuses from before a position.
-func (s *stretch) catchUp(i uint8, to *slot, position uint16) {
-	l := &s.lanes
-	i &= 63
-	if w := to.wave; l.instLimit[i] != 0 && l.inst[i] != addressIn(w.Insts, len(w.Insts)) {
-		extendTo(&w.Insts, l.inst[i])
-		extendTo(&w.States, l.segment[i])
+//
+// A busy wave issues again before each INST token, so it would always have an
+// instruction pending and its lane would never open. If a plain INST token is at
+// the position, a last status that makes no difference to it is therefore left.
+func (s *stretch) catchUp(i uint8, to *slot, position uint16, plainInst bool) {
+	l := &s.lanes[i&63]
+	if w := to.wave; l.instLimit != 0 && l.inst != addressIn(w.Insts, len(w.Insts)) {
+		extendTo(&w.Insts, l.inst)
+		extendTo(&w.States, l.segment)
 		last := w.Last()
-		w.Since, w.Mark = l.since[i], max(l.mark[i], last.Time+last.Stall)
+		w.Since, w.Mark = l.since, max(l.mark, last.Time+last.Stall)
 	}
-	l.instLimit[i] = 0
-	for q := &l.first[i]; q.position() < position; *q = s.queued[q.next] {
+	l.instLimit = 0
+	for q := &s.firsts[i&63]; q.position() < position; *q = s.queued[q.next] {
+		if plainInst && to.backlog == 1 && q.status() != token.Gfx9Immediate &&
+			s.queued[q.next].position() > position && !overlaps(to.wave.Insts, to.wave.Last().Time) {
+			return
+		}
 		to.status(q.status(), s.timeAt(q.position()))
 	}
 }

@@ -120,7 +120,7 @@ unpack:
 unpacked:
 	// The queues are built from the last token to the first. R15 counts the tokens
 	// that are taken one by one, and R14 is the next free place.
-	LEAQ  (stretch_lanes+lanes_first-32)(R9), R8
+	LEAQ  (stretch_firsts-32)(R9), R8
 	TESTQ R15, R15
 	JNE   token
 

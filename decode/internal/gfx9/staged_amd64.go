@@ -56,12 +56,14 @@ func (q *queued) status() uint64   { return uint64(^q.key >> statusShift) }
 // A stretch is the working storage for one piece of a window. Positions count
 // words from its first byte.
 type stretch struct {
-	lanes lanes
+	lanes [64]lane
+	// firsts has each slot's oldest status that waits.
+	firsts [64]queued
 	// times has the clock after each word, in units of Gfx9DeltaUnit from begin.
 	times  [stretchWords + listSlack]uint16
 	issues [maxIssues]uint16
 	insts  [stretchWords + listSlack]uint16
-	others [maxOthers + 1]otherToken
+	others [maxOthers + 1]uint16 // neither filler, ISSUE nor INST
 	groups [maxIssues / 8]issueGroup
 	// queued begins with endOfQueue, and then has two places for each ISSUE token.
 	// The statuses of crowded groups follow.
@@ -70,9 +72,6 @@ type stretch struct {
 	issueCount, instCount, otherCount int
 	begin                             int64
 }
-
-// An otherToken is neither filler, ISSUE nor INST.
-type otherToken struct{ position, instsBefore uint16 }
 
 // An issueGroup is what queueStatuses notes of eight ISSUE tokens.
 type issueGroup struct {
@@ -86,8 +85,8 @@ type issueGroup struct {
 var stretches = sync.Pool{New: func() any {
 	s := new(stretch)
 	s.queued[0] = endOfQueue
-	for i := range s.lanes.first {
-		s.lanes.first[i] = endOfQueue
+	for i := range s.firsts {
+		s.firsts[i] = endOfQueue
 	}
 	return s
 }}
@@ -101,10 +100,11 @@ func frameTokens(s *stretch, first *byte, words int) int
 //go:noescape
 func queueStatuses(s *stretch, first *byte)
 
-// takeInsts takes s.insts[from:to], and returns the index of one that is not plain, or to.
+// takeInsts takes s.insts from an index on, and returns the index of the first that
+// is not plain, or not before the barrier.
 //
 //go:noescape
-func takeInsts(s *stretch, first *byte, phase *uint64, from, to int) int
+func takeInsts(s *stretch, first *byte, phase *uint64, from int, barrier uint16) int
 
 // staged does the work of common, and also takes the other tokens. It stops at a time reset.
 func (d *Decoder) staged(w *core.Window, pos, limit int) int {
@@ -134,8 +134,8 @@ func (d *Decoder) takeStretch(s *stretch, w *core.Window, pos, words int) int {
 	}
 	words = d.takeTokens(s, w, pos, words)
 	for _, i := range everySlot {
-		s.catchUp(i, &d.slots[i], uint16(words))
-		s.lanes.first[i] = endOfQueue
+		s.catchUp(i, &d.slots[i], uint16(words), false)
+		s.firsts[i] = endOfQueue
 	}
 	return words
 }
@@ -143,43 +143,46 @@ func (d *Decoder) takeStretch(s *stretch, w *core.Window, pos, words int) int {
 // takeTokens gives the Go code, in order, the other tokens and the INST tokens that
 // are not plain. The plain ones run ahead of any token that cannot affect them.
 func (d *Decoder) takeTokens(s *stretch, w *core.Window, pos, words int) int {
-	// The end of the stretch closes both lists.
-	s.others[s.otherCount], s.insts[s.instCount] = otherToken{uint16(words), uint16(s.instCount)}, uint16(words)
+	end := uint16(words)
+	s.others[s.otherCount], s.insts[s.instCount] = end, end
 	wordAt := func(position uint16) uint64 { return w.Word(uint16(pos) + 2*position) }
 	inst, other := 0, 0
-	for barrier := 0; barrier <= s.otherCount; barrier++ {
-		next := s.others[barrier]
-		if barrier < s.otherCount && !d.affectsWaves(wordAt(next.position)) {
+	for _, barrier := range s.others[:s.otherCount+1] {
+		if barrier != end && d.isElsewhere(wordAt(barrier)) {
 			continue
 		}
-		for position := -1; position != int(next.position); {
-			if inst < int(next.instsBefore) {
-				inst = takeInsts(s, &w.Bytes[pos], &d.phase, inst, int(next.instsBefore))
+		for done := false; !done; {
+			if s.insts[inst] < barrier {
+				inst = takeInsts(s, &w.Bytes[pos], &d.phase, inst, barrier)
 			}
-			position = int(min(s.insts[inst], next.position))
-			for ; int(s.others[other].position) < position; other++ {
-				at := s.others[other].position
+			position := min(s.insts[inst], barrier)
+			for ; s.others[other] < position; other++ {
+				at := s.others[other]
 				d.token(w, pos+2*int(at), wordAt(at), s.timeAt(at))
 			}
-			if position == words {
+			if position == end {
 				return words
 			}
-			if position == int(next.position) {
+			if done = position == barrier; done {
 				other++
 			} else {
 				inst++
 			}
-			if d.takeInOrder(s, w, pos, uint16(position)); d.Findings.Abandoned {
-				return position + 1
+			if d.takeInOrder(s, w, pos, position); d.Findings.Abandoned {
+				return int(position) + 1
 			}
 		}
 	}
 	return words
 }
 
-// affectsWaves tells the tokens that touch a traced wave, or may end the stream.
-func (d *Decoder) affectsWaves(word uint64) bool {
-	return badSlot(word) || len(d.slotsTouchedBy(word)) > 0
+// isElsewhere tells the frequent tokens that touch no traced wave and cannot be bad.
+func (d *Decoder) isElsewhere(word uint64) bool {
+	const placed = 1<<token.Gfx9Start | 1<<token.Gfx9End
+	if placed>>(word&15)&1 == 0 {
+		return word&15 == token.Gfx9Perf
+	}
+	return token.Gfx9CU.Of(word) != uint64(d.Batch.Info.TracedCU) && token.Gfx9Slot.Of(word) < token.Gfx9Slots
 }
 
 // takeInOrder gives a token to the Go code, after the statuses that it depends on.
@@ -188,7 +191,7 @@ func (d *Decoder) takeInOrder(s *stretch, w *core.Window, pos int, position uint
 	word := w.Word(uint16(pos))
 	touched := d.slotsTouchedBy(word)
 	for _, i := range touched {
-		s.catchUp(i, &d.slots[i], position)
+		s.catchUp(i, &d.slots[i], position, word&15 == token.Gfx9Inst && instKinds[token.Gfx9InstKind.Of(word)].plain)
 	}
 	d.token(w, pos, word, s.timeAt(position))
 	for _, i := range touched {
