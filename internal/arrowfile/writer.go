@@ -3,7 +3,6 @@
 package arrowfile
 
 import (
-	"errors"
 	"io"
 	"math"
 
@@ -43,7 +42,7 @@ var types = [...]arrow.DataType{
 
 type writer struct {
 	file   *ipc.FileWriter
-	out    *positionWriter
+	out    *sink
 	table  *table.Schema
 	schema *arrow.Schema
 	// dictionaries has the names of each Enum column.
@@ -54,7 +53,7 @@ type writer struct {
 }
 
 func newWriter(out io.Writer, schema *table.Schema, batchRows int, options []ipc.Option) (table.Writer, error) {
-	w := &writer{out: &positionWriter{out: out}, table: schema, batchRows: batchRows, dictionaries: make([]*array.Data, len(schema.Columns))}
+	w := &writer{out: &sink{out: out}, table: schema, batchRows: batchRows, dictionaries: make([]*array.Data, len(schema.Columns))}
 	var fields []arrow.Field
 	for i, c := range schema.Columns {
 		fields = append(fields, arrow.Field{
@@ -77,7 +76,9 @@ func (w *writer) Write(chunk *table.Chunk) error {
 	columns := make([]arrow.Array, len(chunk.Vectors))
 	for i := range chunk.Vectors {
 		v, kind := &chunk.Vectors[i], w.table.Columns[i].Type
-		content := buffers(validity(v.Nulls, chunk.Rows), valueBytes(v, kind)...)
+		values := valueBytes(v, kind)
+		w.out.lend(values)
+		content := buffers(validity(v.Nulls, chunk.Rows), values...)
 		if kind == table.Enum {
 			columns[i] = array.MakeFromData(array.NewDataWithDictionary(types[kind], chunk.Rows, content, len(v.Nulls), 0, w.dictionaries[i]))
 		} else {
@@ -88,10 +89,10 @@ func (w *writer) Write(chunk *table.Chunk) error {
 	batch := array.NewRecord(w.schema, columns, int64(chunk.Rows))
 	for most := int64(w.batchRows); batch.NumRows() > most; batch = batch.NewSlice(most, batch.NumRows()) {
 		if err := w.file.Write(batch.NewSlice(0, most)); err != nil {
-			return w.out.explain(err)
+			return w.out.flush(err)
 		}
 	}
-	return w.out.explain(w.file.Write(batch))
+	return w.out.flush(w.file.Write(batch))
 }
 
 // Close gives an empty table one empty batch, so that it has its dictionaries.
@@ -101,7 +102,7 @@ func (w *writer) Close() error {
 			return err
 		}
 	}
-	return w.out.explain(w.file.Close())
+	return w.out.flush(w.file.Close())
 }
 
 func buffers(valid []byte, values ...[]byte) []*memory.Buffer {
@@ -156,36 +157,4 @@ func stringBytes(values []string) [][]byte {
 		offsets = append(offsets, int32(len(text)))
 	}
 	return [][]byte{arrow.GetBytes(offsets), text}
-}
-
-// A positionWriter gives the Arrow library the Seek that it asks for, which it
-// uses only to learn its position.
-type positionWriter struct {
-	out      io.Writer
-	position int64
-	err      error
-}
-
-func (w *positionWriter) Write(p []byte) (int, error) {
-	n, err := w.out.Write(p)
-	w.position += int64(n)
-	if err != nil {
-		w.err = err
-	}
-	return n, err
-}
-
-func (w *positionWriter) Seek(offset int64, whence int) (int64, error) {
-	if offset != 0 || whence != io.SeekCurrent {
-		return 0, errors.New("arrowfile: unexpected seek")
-	}
-	return w.position, nil
-}
-
-// explain prefers the file's own error to the library's wrapping of it.
-func (w *positionWriter) explain(err error) error {
-	if w.err != nil {
-		return w.err
-	}
-	return err
 }

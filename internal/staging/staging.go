@@ -60,13 +60,6 @@ func explain(path string, err error) error {
 	return fmt.Errorf("cannot write %s: %w; %s", path, err, remedy)
 }
 
-// A File is a buffered file of an unfinished export.
-type File struct {
-	*bufio.Writer
-	file        *os.File
-	temp, final string
-}
-
 // Create starts the file with a slash-separated name under the folder.
 func (d *Dir) Create(name string) (*File, error) {
 	final, err := d.place(name)
@@ -92,26 +85,6 @@ func (d *Dir) place(name string) (string, error) {
 func (d *Dir) tempName() string {
 	d.temps++
 	return filepath.Join(d.hidden, fmt.Sprint(d.temps, partialSuffix))
-}
-
-type explainingWriter struct{ *File }
-
-func (w explainingWriter) Write(p []byte) (int, error) {
-	n, err := w.file.Write(p)
-	return n, explain(w.final, err)
-}
-
-// Close finishes the file. [Dir.Commit] does so for those still open.
-func (f *File) Close() error {
-	if f.file == nil {
-		return nil
-	}
-	err := f.Flush()
-	if closeErr := f.file.Close(); err == nil {
-		err = explain(f.final, closeErr)
-	}
-	f.file, f.Writer = nil, nil
-	return err
 }
 
 // Commit moves the files into place, replacing those of the same names.

@@ -46,9 +46,7 @@ func (e *exporter) addEngineRecords(s *att.Stream, b *record.Batch) {
 	for _, d := range b.ShaderData {
 		end(addPlace(begin(shaderData, d.Time), d.Place).Int(int64(d.Flags)).Int(int64(d.Value)))
 	}
-	for _, r := range b.Realtime {
-		end(begin(realtime, r.Time).Uint(r.Ticks))
-	}
+	e.addRealtime(s, b.Realtime)
 	e.addOtherSIMD(s, b.OtherSIMD)
 	for _, event := range b.Events {
 		end(begin(events, event.Time).Int(int64(event.Kind)))

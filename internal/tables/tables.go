@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"slices"
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/export"
@@ -14,7 +13,6 @@ import (
 	"github.com/attkit/attkit/internal/cut"
 	"github.com/attkit/attkit/internal/staging"
 	"github.com/attkit/attkit/internal/table"
-	"github.com/attkit/attkit/record"
 )
 
 // Write decodes a trace into one file for each table under dir. The files appear
@@ -87,80 +85,4 @@ func (e *exporter) add(p *cut.Piece) error {
 		}
 	}
 	return nil
-}
-
-// grow lengthens a vector by n values and returns them.
-func grow[T any](vector *[]T, n int) []T {
-	before := len(*vector)
-	*vector = slices.Grow(*vector, n)[:before+n]
-	return (*vector)[before:][:n]
-}
-
-// addInstructions, addStates and addOtherSIMD write nearly all of an export's bytes, so they
-// fill the vectors directly.
-func (e *exporter) addInstructions(wave int32, insts []record.Instruction) {
-	t, n := e.tables[instructions], len(insts)
-	v := t.Vectors
-	fill(grow(&v[0].Int32s, n), wave)
-	copyTimes(insts, grow(&v[1].Int64s, n), grow(&v[3].Int64s, n), grow(&v[4].Int64s, n))
-	if unknown := copyKinds(insts, e.ids.Code(), grow(&v[2].Enums, n), grow(&v[5].Int32s, n)); unknown {
-		for i := range insts {
-			if insts[i].Code == 0 {
-				v[5].Nulls = append(v[5].Nulls, int32(t.Rows+i))
-			}
-		}
-	}
-	t.Added(n)
-}
-
-func fill(values []int32, value int32) {
-	if len(values) > 0 {
-		values[0] = value
-	}
-	for done := 1; done < len(values); done *= 2 {
-		copy(values[done:], values[:done])
-	}
-}
-
-// Inlined, copyTimes and copyKinds would run out of registers.
-//
-//go:noinline
-func copyTimes(insts []record.Instruction, times, stalls, durations []int64) {
-	times, stalls, durations = times[:len(insts)], stalls[:len(insts)], durations[:len(insts)]
-	for i := range insts {
-		inst := &insts[i]
-		times[i], stalls[i], durations[i] = inst.Time, inst.Stall, inst.Duration
-	}
-}
-
-//go:noinline
-func copyKinds(insts []record.Instruction, ids []int32, categories []uint8, codeIDs []int32) (unknown bool) {
-	categories, codeIDs = categories[:len(insts)], codeIDs[:len(insts)]
-	lowest := record.CodeID(1)
-	for i := range insts {
-		code := insts[i].Code
-		categories[i], codeIDs[i], lowest = uint8(insts[i].Category), ids[code], min(lowest, code)
-	}
-	return lowest == 0
-}
-
-func (e *exporter) addOtherSIMD(s *att.Stream, list []record.OtherSIMD) {
-	t, n := e.tables[otherSIMD], len(list)
-	v := t.Vectors
-	dispatchIDs, engines, times, arrays := grow(&v[0].Int32s, n), grow(&v[1].Int32s, n), grow(&v[2].Int64s, n), grow(&v[3].Int32s, n)
-	units, categories, durations, streamIDs := grow(&v[4].Int32s, n), grow(&v[5].Enums, n), grow(&v[6].Int64s, n), grow(&v[7].Int32s, n)
-	for i, o := range list {
-		dispatchIDs[i], engines[i], streamIDs[i] = int32(s.Dispatch.ID), int32(s.SE), int32(s.Index)
-		times[i], arrays[i], units[i], categories[i], durations[i] = o.Time, int32(o.SA), int32(o.CU), uint8(o.Category), o.Duration
-	}
-	t.Added(n)
-}
-
-func (e *exporter) addStates(wave int32, segments []record.Segment) {
-	t, n := e.tables[waveStates], len(segments)
-	waveIDs, states, durations := grow(&t.Vectors[0].Int32s, n), grow(&t.Vectors[1].Enums, n), grow(&t.Vectors[2].Int64s, n)
-	for i, segment := range segments {
-		waveIDs[i], states[i], durations[i] = wave, uint8(segment.State), segment.Duration
-	}
-	t.Added(n)
 }

@@ -1,0 +1,42 @@
+package staging
+
+import (
+	"bufio"
+	"os"
+)
+
+// A File is a buffered file of an unfinished export.
+type File struct {
+	*bufio.Writer
+	file        *os.File
+	temp, final string
+}
+
+type explainingWriter struct{ *File }
+
+func (w explainingWriter) Write(p []byte) (int, error) {
+	n, err := w.file.Write(p)
+	return n, explain(w.final, err)
+}
+
+// WriteGathered writes the pieces in order, with as few system calls as it can.
+// The kernel takes one large write much faster than the same bytes in parts.
+func (f *File) WriteGathered(pieces [][]byte) error {
+	if err := f.Flush(); err != nil {
+		return err
+	}
+	return explain(f.final, writeGathered(f.file, pieces))
+}
+
+// Close finishes the file. [Dir.Commit] does so for those still open.
+func (f *File) Close() error {
+	if f.file == nil {
+		return nil
+	}
+	err := f.Flush()
+	if closeErr := f.file.Close(); err == nil {
+		err = explain(f.final, closeErr)
+	}
+	f.file, f.Writer = nil, nil
+	return err
+}
