@@ -102,7 +102,7 @@ func Open(ctx context.Context, paths []string, options Options) (*Trace, error) 
 		return nil, err
 	}
 	if options.Jobs <= 0 {
-		options.Jobs = runtime.GOMAXPROCS(0)
+		options.Jobs = min(runtime.GOMAXPROCS(0), runtime.NumCPU())
 	}
 	t := &Trace{options: options, files: files}
 	if err := t.assemble(paths); err != nil {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"strings"
 	"syscall"
 	"time"
@@ -29,6 +30,11 @@ const (
 func main() { os.Exit(runProcess()) }
 
 func runProcess() int {
+	// With no spare processor the runtime wakes a thread for each long read or write,
+	// which costs a tenth of an export's time on one core.
+	if runtime.GOMAXPROCS(0) == 1 && os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(2)
+	}
 	// With SIGPIPE caught, a closed pipe is a write error and clean-up still runs.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

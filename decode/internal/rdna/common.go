@@ -25,7 +25,7 @@ func (d *Decoder) common(limit int) {
 				w.Insts = w.Insts[:n+1]
 				inst := &w.Insts[n]
 				inst.Time, inst.Stall, inst.Duration, inst.Category = time, 0, cycles, record.CategoryVALU
-				w.Mark, slot.cutAt = time, max(slot.cutAt, time+cycles+cutMargin)
+				w.Mark = time
 			} else {
 				slot.issue(time, record.CategoryVALU, cycles)
 			}

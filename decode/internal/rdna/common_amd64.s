@@ -9,15 +9,18 @@
 // slot.immediate and Decoder.ready. Every test for a case that is not plain comes
 // before the first store, so that Go can take the token over.
 //
-// R9 decoder, SI window, BX position in bits, R13 limit, AX token, DI wave,
-// R8 the clock before the token, R10 the token's time
+// R9 decoder, SI window, BX position in bits, R13 limit, AX token, R11 its first
+// byte, R8 its time, DX 32 times its slot, DI wave, BP trailers
 
 #define Slot_wave    (Decoder_slots+slot_wave)(R9)(DX*1)
 #define Slot_running (Decoder_slots+slot_running)(R9)(DX*1)
 #define Slot_cutAt   (Decoder_slots+slot_cutAt)(R9)(DX*1)
-#define LateReady    (Decoder_layout+layout_lateReady)(R9)
-#define InstField(f) (Decoder_layout+f)(R9)
+#define Layout(f)    (Decoder_layout+f)(R9)
+#define Op(f)        (Decoder_ops+f)(R9)(R12*8)
+#define Opening(f)   (Decoder_layout+layout_openings+f)(R9)(R11*4)
+#define Shape(f, byte) (Decoder_layout+layout_shapes+f)(R9)(byte*4)
 
+// LOAD gets at least 60 bits.
 #define LOAD(position, word) \
 	MOVL  position, CX;     \
 	SHRL  $3, CX;           \
@@ -26,78 +29,84 @@
 	ANDL  $4, CX;           \
 	SHRXQ CX, word, word
 
-#define UNLESS_PREFIX(value, mask, other) \
-	LEAL  -value(AX), CX; \
-	TESTB $mask, CL;      \
-	JNE   other
+// BEGIN starts on the token in AX.
+#define BEGIN \
+	CMPQ    BX, R13;                              \
+	JGE     stop;                                 \
+	MOVBLZX AL, R11;                              \
+	MOVBLZX Opening(opening_delta), CX;           \
+	ADDQ    CX, R8;                               \
+	CMPB    Opening(opening_route), $const_toVALU; \
+	JEQ     valu;                                 \
+	JMP     route
 
-#define TIME_WITH_DELTA(low, mask) \
-	RORXL $low, AX, R10; \
-	ANDL  $mask, R10;    \
-	ADDQ  R8, R10
+// FINISH moves past a token and its trailer, which leaves at least 48 bits in AX.
+// The load does not wait for the table. Each kind of token has a copy, so that its
+// branches predict better.
+#define FINISH(bits) \
+	ADDL    $bits, BX;                  \
+	LOAD(BX, R14);                      \
+	SHRQ    $bits, AX;                  \
+	ANDL    $0xFFF, AX;                 \
+	MOVBLZX trailer_bits(BP)(AX*2), CX; \
+	MOVBLZX trailer_delta(BP)(AX*2), DX; \
+	SHRXQ   CX, R14, AX;                \
+	ADDL    CX, BX;                     \
+	ADDQ    DX, R8;                     \
+	BEGIN
 
-// RUNNING finds the wave of the slot in DX, if this time is not before its mark.
+// RUNNING finds the wave of the slot in DX, if this time is not before its mark,
+// and points R14 past its last instruction.
 #define RUNNING \
 	MOVQ  Slot_running, DI; \
 	TESTQ DI, DI;           \
 	JEQ   done;             \
-	CMPQ  R10, Wave_mark;   \
-	JLT   done
+	CMPQ  R8, Wave_mark;    \
+	JLT   done;             \
+	NEXT_INST(R14, done)
 
 #define RAISE_CUT(time) \
 	CMPQ    time, Slot_cutAt; \
 	CMOVQLT Slot_cutAt, time; \
 	MOVQ    time, Slot_cutAt
 
-// ISSUE is slot.issue, for the cycles in R11.
-#define ISSUE(category, executing, timed) \
-	RUNNING;                         \
-	NEXT_INST(R14, done);            \
-	CMPB Wave_state, EXEC;           \
-	JEQ  executing;                  \
-	CMPB Wave_state, STALL;          \
-	JNE  done;                       \
-	NEXT_SEGMENT(R15, done);         \
-	MOVQ R10, CX;                    \
-	SUBQ Wave_since, CX;             \
-	EXTEND(R15, STALL, CX);          \
-	MOVQ R10, Wave_since;            \
-	MOVB EXEC, Wave_state;           \
-	MOVQ Wave_mark, R15;             \
-	MOVQ R10, CX;                    \
-	SUBQ R15, CX;                    \
-	MOVQ R15, Inst_time(R14);        \
-	MOVQ CX, Inst_stall(R14);        \
-	ADDQ R11, CX;                    \
-	MOVQ CX, Inst_duration(R14);     \
-	JMP  timed;                      \
-executing:                           \
-	MOVQ R10, Inst_time(R14);        \
-	MOVQ $0, Inst_stall(R14);        \
-	MOVQ R11, Inst_duration(R14);    \
-timed:                               \
-	MOVB category, Inst_category(R14); \
-	INCQ Wave_instsLen;              \
-	MOVQ R10, Wave_mark;             \
-	LEAQ const_cutMargin(R10)(R11*1), CX; \
-	RAISE_CUT(CX)
+// UNSTALLED and AFTER_STALL time an issue of the cycles in R10.
+#define UNSTALLED \
+	MOVQ R8, Inst_time(R14);  \
+	MOVQ $0, Inst_stall(R14); \
+	MOVQ R10, Inst_duration(R14)
 
-// FINISH moves past a token, and past the padding and EXEC token that usually
-// follow. Each kind of token has a copy, so that its branches predict better.
-#define FINISH(bits) \
-	MOVQ  R10, R8;          \
-	ADDL  $bits, BX;        \
-	SHRQ  $bits, AX;        \
-	TESTB $15, AL;          \
-	JNE   3(PC);            \
-	ADDL  $4, BX;           \
-	SHRL  $4, AX;           \
-	UNLESS_PREFIX(14, 14, next); \
-	SHRL  $4, AX;           \
-	ANDL  $3, AX;           \
-	ADDQ  AX, R8;           \
-	ADDL  $8, BX;           \
-	JMP   next
+#define AFTER_STALL \
+	CMPB Wave_state, STALL;   \
+	JNE  done;                \
+	NEXT_SEGMENT(R15, done);  \
+	MOVQ R8, CX;              \
+	SUBQ Wave_since, CX;      \
+	EXTEND(R15, STALL, CX);   \
+	MOVQ R8, Wave_since;      \
+	MOVB EXEC, Wave_state;    \
+	MOVQ Wave_mark, R15;      \
+	MOVQ R8, CX;              \
+	SUBQ R15, CX;             \
+	MOVQ R15, Inst_time(R14); \
+	MOVQ CX, Inst_stall(R14); \
+	ADDQ R10, CX;             \
+	MOVQ CX, Inst_duration(R14)
+
+#define ISSUED(category) \
+	MOVB category, Inst_category(R14); \
+	INCQ Wave_instsLen;                \
+	MOVQ R8, Wave_mark
+
+// NEXT_RECORD points R14 at a new record in a list of the batch.
+#define NEXT_RECORD(list, size) \
+	MOVQ  Decoder_Core(R9), DI;  \
+	MOVQ  (list+8)(DI), R14;     \
+	CMPQ  R14, (list+16)(DI);    \
+	JCC   done;                  \
+	INCQ  (list+8)(DI);          \
+	IMULQ $size, R14;            \
+	ADDQ  list(DI), R14
 
 // func commonAssembly(d *Decoder, limit int)
 TEXT ·commonAssembly(SB), NOSPLIT, $8-16
@@ -108,66 +117,107 @@ TEXT ·commonAssembly(SB), NOSPLIT, $8-16
 	MOVQ limit+8(FP), R13
 	SHLQ $2, BX
 	SHLQ $2, R13
+	LEAQ ·trailers(SB), BP
 
-next:
-	CMPQ BX, R13
-	JGE  done
+load:
 	LOAD(BX, AX)
+	BEGIN
 
-	UNLESS_PREFIX(3, 7, notVALU)
-	TIME_WITH_DELTA(3, 7)
-	RORXL $2, AX, DX
-	ANDL  $(31<<5), DX
-	RORXL $6, AX, R11
-	ANDL  $1, R11
-	INCL  R11
-	ISSUE(VALU, valuExecuting, valuTimed)
+	PCALIGN $64
+
+valu:
+	// slot.settleCut makes up for the cut time, which is not raised here.
+	RORXL   $2, AX, DX
+	ANDL    $(31<<5), DX
+	MOVBLZX Opening(opening_wide), R10
+	INCL    R10
+	RUNNING
+	CMPB    Wave_state, EXEC
+	JNE     valuAfterStall
+	UNSTALLED
+	ISSUED(VALU)
 	FINISH(12)
 
-notVALU:
-	UNLESS_PREFIX(14, 14, notExec)
-	TIME_WITH_DELTA(4, 3)
-	FINISH(8)
+valuAfterStall:
+	AFTER_STALL
+	ISSUED(VALU)
+	FINISH(12)
 
-notExec:
-	UNLESS_PREFIX(2, 7, notInst)
-	PEXTL   InstField(layout_instDelta+bitField_mask), AX, R10
-	ADDQ    R8, R10
-	PEXTL   InstField(layout_instOp+bitField_mask), AX, R12
-	CMPB    (Decoder_ops+op_effect)(R9)(R12*8), $const_issues
+route:
+	MOVBLZX Opening(opening_route), CX
+	CMPL    CX, $const_toInst
+	JEQ     inst
+	CMPL    CX, $const_toTrailer
+	JEQ     trailer
+	CMPL    CX, $const_toReady
+	JEQ     ready
+	CMPL    CX, $const_toImmed
+	JEQ     immed
+	CMPL    CX, $const_toMisc
+	JEQ     misc
+	CMPL    CX, $const_toReg
+	JEQ     register
+	CMPL    CX, $const_toStamp
+	JEQ     stamp
+	CMPL    CX, $const_toPadding
+	JEQ     padding
+	CMPL    CX, $const_toPass
+	JEQ     pass
+
+done:
+	// Go adds the token's delta itself.
+	MOVBLZX Opening(opening_delta), CX
+	SUBQ    CX, R8
+
+stop:
+	SHRQ $2, BX
+	MOVQ BX, (Decoder_scanner+Scanner_Nibble)(R9)
+	MOVQ R8, (Decoder_scanner+Scanner_Now)(R9)
+	RET
+
+inst:
+	PEXTL   Layout(layout_instOp+bitField_mask), AX, R12
+	CMPB    Op(op_effect), $const_issues
 	JNE     otherSIMD
-	PEXTL   InstField(layout_instSlot+bitField_mask), AX, DX
+	PEXTL   Layout(layout_instSlot+bitField_mask), AX, DX
 	SHLL    $5, DX
-	PEXTL   InstField(layout_instWide+bitField_mask), AX, CX
-	SHLXL   CX, (Decoder_ops+op_cycles)(R9)(R12*8), R11
-	MOVBLZX (Decoder_ops+op_category)(R9)(R12*8), R12
-	ISSUE(R12, instExecuting, instTimed)
+	MOVBLZX Opening(opening_wide), CX
+	SHLXL   CX, Op(op_cycles), R10
+	RUNNING
+	CMPB    Wave_state, EXEC
+	JNE     instAfterStall
+	UNSTALLED
+
+instTimed:
+	MOVBLZX Op(op_category), CX
+	ISSUED(CX)
+	LEAQ    const_cutMargin(R8)(R10*1), CX
+	RAISE_CUT(CX)
 	FINISH(20)
 
+instAfterStall:
+	AFTER_STALL
+	JMP instTimed
+
 otherSIMD:
-	CMPB    (Decoder_ops+op_effect)(R9)(R12*8), $const_otherSIMD
+	CMPB    Op(op_effect), $const_otherSIMD
 	JNE     done
-	MOVQ    Decoder_Core(R9), DI
-	MOVQ    (const_otherSIMDList+8)(DI), R14
-	CMPQ    R14, (const_otherSIMDList+16)(DI)
-	JCC     done
-	INCQ    (const_otherSIMDList+8)(DI)
-	IMULQ   $const_otherSIMDSize, R14
-	ADDQ    const_otherSIMDList(DI), R14
-	MOVQ    R10, const_otherSIMDTime(R14)
-	MOVL    (Decoder_ops+op_cycles)(R9)(R12*8), CX
+	NEXT_RECORD(const_otherSIMDList, const_otherSIMDSize)
+	MOVQ    R8, const_otherSIMDTime(R14)
+	MOVL    Op(op_cycles), CX
 	MOVQ    CX, const_otherSIMDDuration(R14)
 	MOVBLZX const_tracedSA(DI), CX
 	MOVB    CX, const_otherSIMDSA(R14)
 	MOVBLZX const_tracedCU(DI), CX
 	MOVB    CX, const_otherSIMDCU(R14)
-	MOVBLZX (Decoder_ops+op_category)(R9)(R12*8), CX
+	MOVBLZX Op(op_category), CX
 	MOVB    CX, const_otherSIMDCategory(R14)
 	FINISH(20)
 
-notInst:
-	UNLESS_PREFIX(20, 31, notReady)
-	TIME_WITH_DELTA(5, 7)
+trailer:
+	FINISH(8)
+
+ready:
 	LEAL  24(BX), CX
 	SHRL  $2, CX
 	CMPQ  CX, Decoder_readyTaken(R9)
@@ -177,28 +227,28 @@ notInst:
 	JEQ   readyDone
 
 	// Taking a READY twice changes nothing, so Go can start the mask over.
-ready:
+readySlot:
 	TZCNTL R12, DX
 	SHLL   $5, DX
 	MOVQ   Slot_wave, DI
 	TESTQ  DI, DI
 	JEQ    readySlotDone
 	NEXT_SEGMENT(R15, done)
-	MOVBLZX LateReady, CX
-	MOVQ    R10, R11
-	SUBQ    CX, R11
-	CMPQ    R11, Wave_mark
+	MOVBLZX Layout(layout_lateReady), CX
+	MOVQ    R8, R10
+	SUBQ    CX, R10
+	CMPQ    R10, Wave_mark
 	JLT     readyAfterIssue
-	MOVQ    R11, Wave_mark
+	MOVQ    R10, Wave_mark
 	CMPB    Wave_state, STALL
 	JEQ     readySlotDone
-	CLOSE_SEGMENT(R15, R11, CX, R14)
+	CLOSE_SEGMENT(R15, R10, CX, R14)
 	MOVB    STALL, Wave_state
 	JMP     readySlotDone
 
 readyAfterIssue:
 	// This is stallBeforeIssue, where the last instruction alone issued in this cycle.
-	CMPQ R10, Wave_mark
+	CMPQ R8, Wave_mark
 	JNE  done
 	MOVQ Wave_instsLen, R14
 	CMPQ R14, $2
@@ -207,42 +257,40 @@ readyAfterIssue:
 	ADDQ Wave_insts, R14
 	MOVQ (2*Previous+Inst_time)(R14), CX
 	ADDQ (2*Previous+Inst_stall)(R14), CX
-	CMPQ CX, R10
+	CMPQ CX, R8
 	JGE  done
 	MOVQ (Previous+Inst_time)(R14), CX
 	MOVQ (Previous+Inst_stall)(R14), DX
 	ADDQ DX, CX
-	CMPQ CX, R10
+	CMPQ CX, R8
 	JNE  done
 	CMPB Wave_state, EXEC
 	JNE  done
 	TESTQ DX, DX
 	JNE   retime
-	MOVQ  R11, CX
+	MOVQ  R10, CX
 	SUBQ  Wave_since, CX
 	JLT   done
 	EXTEND(R15, EXEC, CX)
 	MOVL  $1, CX
 	EXTEND(R15, STALL, CX)
-	MOVQ  R10, Wave_since
+	MOVQ  R8, Wave_since
 
 retime:
 	DECQ DX
 	SUBQ DX, (Previous+Inst_duration)(R14)
-	MOVQ R11, (Previous+Inst_time)(R14)
+	MOVQ R10, (Previous+Inst_time)(R14)
 	MOVQ $1, (Previous+Inst_stall)(R14)
 
 readySlotDone:
 	BLSRL R12, R12
-	JNE   ready
+	JNE   readySlot
 
 readyDone:
 	FINISH(24)
 
-notReady:
-	UNLESS_PREFIX(13, 15, notImmed)
-	TIME_WITH_DELTA(4, 7)
-	CMPB LateReady, $0
+immed:
+	CMPB Layout(layout_lateReady), $0
 	JEQ  immediate
 
 	// Go takes it if a READY follows in this cycle. The window's end is Go's too.
@@ -253,9 +301,9 @@ lookAhead:
 	JGE     done
 	LOAD(R12, R14)
 	MOVBLZX R14, CX
-	TESTW   R14, (Decoder_layout+layout_shapes+shape_newCycle)(R9)(CX*4)
+	TESTW   R14, Shape(shape_newCycle, CX)
 	JNE     immediate
-	MOVWLZX (Decoder_layout+layout_shapes+shape_passableBits)(R9)(CX*4), CX
+	MOVWLZX Shape(shape_passableBits, CX), CX
 	TESTL   CX, CX
 	JEQ     done
 	ADDL    CX, R12
@@ -268,76 +316,87 @@ immediate:
 	RORXL $2, AX, DX
 	ANDL  $(31<<5), DX
 	RUNNING
-	NEXT_INST(R14, done)
 	CMPQ  R14, Wave_insts
 	JEQ   done
 	NEXT_SEGMENT(R15, done)
-	MOVQ    (Previous+Inst_time)(R14), R11
-	ADDQ    (Previous+Inst_duration)(R14), R11
-	CMPQ    R11, R10
-	CMOVQGT R10, R11
-	MOVQ    R10, CX
-	SUBQ    R11, CX
-	MOVQ    R11, Inst_time(R14)
+	MOVQ    (Previous+Inst_time)(R14), R10
+	ADDQ    (Previous+Inst_duration)(R14), R10
+	CMPQ    R10, R8
+	CMOVQGT R8, R10
+	MOVQ    R8, CX
+	SUBQ    R10, CX
+	MOVQ    R10, Inst_time(R14)
 	MOVQ    CX, Inst_stall(R14)
 	INCQ    CX
 	MOVQ    CX, Inst_duration(R14)
 	MOVB    IMMED, Inst_category(R14)
 	INCQ    Wave_instsLen
 
-	CMPQ    R11, Wave_mark
-	CMOVQLT Wave_mark, R11
-	CLOSE_SEGMENT(R15, R11, CX, R14)
-	LEAQ    1(R10), CX
+	CMPQ    R10, Wave_mark
+	CMOVQLT Wave_mark, R10
+	CLOSE_SEGMENT(R15, R10, CX, R14)
+	LEAQ    1(R8), CX
 	MOVQ    CX, Wave_since
 	MOVQ    CX, Wave_mark
 	MOVB    EXEC, Wave_state
-	SUBQ    R11, CX
+	SUBQ    R10, CX
 	EXTEND(R15, WAIT, CX)
-	LEAQ    (1+const_cutMargin)(R10), CX
+	LEAQ    (1+const_cutMargin)(R8), CX
 	RAISE_CUT(CX)
 	FINISH(12)
 
-notImmed:
-	UNLESS_PREFIX(8, 15, notTime)
-	TIME_WITH_DELTA(4, 15)
-	ADDQ $4, R10
-	FINISH(8)
-
-notTime:
+register:
 	// Go takes the registers that matter: the low numbers, and userdata.
-	UNLESS_PREFIX(9, 15, notReg)
-	TIME_WITH_DELTA(4, 7)
 	SHRL $16, AX
 	CMPL AX, $const_lastKeptRegister
 	JLS  done
 	CMPL AX, $const_userdataRegister
 	JEQ  done
-	MOVQ R10, R8
 	ADDL $64, BX
-	JMP  next
+	JMP  load
 
-notReg:
-	UNLESS_PREFIX(81, 127, notMisc)
+misc:
 	MOVL  Decoder_ignoredFlags(R9), DX
 	RORXL $16, AX, CX
 	ANDNL CX, DX, CX
 	TESTB CL, CL
 	JNE   done
-	TIME_WITH_DELTA(7, 511)
-	FINISH(24)
 
-notMisc:
-	// Go skips long padding faster.
-	TESTB $15, AL
-	JNE   done
-	TESTL AX, AX
-	JEQ   done
-	ADDL  $4, BX
-	JMP   next
+pass:
+	MOVWLZX Shape(shape_newCycle, R11), CX
+	PEXTL   CX, AX, CX
+	ADDQ    CX, R8
+	MOVWLZX Shape(shape_passableBits, R11), CX
+	ADDL    CX, BX
+	JMP     load
 
-done:
-	SHRQ $2, BX
-	MOVQ BX, (Decoder_scanner+Scanner_Nibble)(R9)
-	MOVQ R8, (Decoder_scanner+Scanner_Now)(R9)
-	RET
+stamp:
+	// R10 gets the value. Go takes a report of a loss.
+	TESTL   AX, Layout(layout_stampLost)
+	JNE     done
+	MOVBLZX Opening(opening_bits), R12
+	LEAL    const_stampValueBit(BX), DX
+	LOAD(DX, R10)
+	LEAL    -const_stampValueBit(R12), CX
+	BZHIQ   CX, R10, R10
+	JEQ     stampDone
+	TESTL   AX, Layout(layout_stampRealtime)
+	JNE     realtime
+	ADDQ    R10, R8
+
+stampDone:
+	ADDL R12, BX
+	JMP  load
+
+realtime:
+	NEXT_RECORD(const_realtimeList, const_realtimeSize)
+	MOVQ R8, const_realtimeTime(R14)
+	MOVQ R10, const_realtimeTicks(R14)
+	JMP  stampDone
+
+padding:
+	BTSQ   $48, AX
+	TZCNTQ AX, CX
+	ANDL   $60, CX
+	ADDL   CX, BX
+	JMP    load

@@ -3,8 +3,6 @@
 package rdna
 
 import (
-	"sync"
-
 	"github.com/attkit/attkit/decode/internal/core"
 	"github.com/attkit/attkit/internal/assembly"
 	"github.com/attkit/attkit/internal/token"
@@ -45,57 +43,6 @@ func New(c *core.Core) *Decoder {
 	return d
 }
 
-// A layout holds the fields whose position depends on the generation.
-type layout struct {
-	instSlot, instOp, instWide, instDelta bitField
-	start, end, data                      placeFields
-	startPipe, startEngine                token.Field
-	startCount                            token.Field
-	// lateReady is set where READY is written one cycle after it applies.
-	lateReady bool
-	// shapes is indexed by a token's first byte.
-	shapes [256]shape
-}
-
-// A bitField is a token.Field that is quicker to read when it is not a constant.
-type bitField struct {
-	low  uint8
-	mask uint64
-}
-
-func unpack(f token.Field) bitField { return bitField{uint8(f.Low()), f.Mask()} }
-
-func (f *bitField) Of(word uint64) uint64 { return word & f.mask >> (f.low & 63) }
-
-type placeFields struct {
-	sa, cu, simd, slot token.Field
-}
-
-func placeFieldsOf(spec *token.Spec) placeFields {
-	return placeFields{spec.Field("sa"), spec.Field("cu"), spec.Field("simd"), spec.Field("slot")}
-}
-
-func (f *placeFields) of(word uint64) record.Place {
-	return record.Place{SA: uint8(f.sa.Of(word)), CU: uint8(f.cu.Of(word)), SIMD: uint8(f.simd.Of(word)), Slot: uint8(f.slot.Of(word))}
-}
-
-var layouts = [...]func() *layout{
-	sync.OnceValue(func() *layout { return newLayout(10) }),
-	sync.OnceValue(func() *layout { return newLayout(11) }),
-	sync.OnceValue(func() *layout { return newLayout(12) }),
-}
-
-func newLayout(generation int) *layout {
-	format := token.FormatOf(generation)
-	inst, start := format.Spec(token.Inst), format.Spec(token.Start)
-	return &layout{
-		instSlot: unpack(inst.Field("slot")), instOp: unpack(inst.Field("op")), instWide: unpack(inst.Field("wide")), instDelta: unpack(inst.Delta),
-		start: placeFieldsOf(start), end: placeFieldsOf(format.Spec(token.End)), data: placeFieldsOf(format.Spec(token.Data)),
-		startPipe: start.Field("pipe"), startEngine: start.Field("engine"), startCount: start.Field("count"),
-		lateReady: generation < 12, shapes: shapesOf(format),
-	}
-}
-
 // Decode implements [core.Family].
 func (d *Decoder) Decode(w *core.Window) int {
 	s := &d.scanner
@@ -119,6 +66,9 @@ func (d *Decoder) Decode(w *core.Window) int {
 		default:
 			d.token(spec, word, s.Now)
 		}
+	}
+	for i := range d.slots {
+		d.slots[i].settleCut()
 	}
 	d.Batch.Time = s.Now
 	done := s.Nibble / 2

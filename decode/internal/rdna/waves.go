@@ -2,6 +2,7 @@ package rdna
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/attkit/attkit/decode/internal/core"
 	"github.com/attkit/attkit/record"
@@ -27,9 +28,24 @@ func (s *slot) open(w *core.Wave) {
 	w.Hold = 2 * maxIssuesPerCycle
 }
 
+// settleCut raises cutAt for the latest VALU tokens, for which the hot loop does not.
+func (s *slot) settleCut() {
+	const longestVALU = 2
+	if s.wave == nil {
+		return
+	}
+	for _, inst := range slices.Backward(s.wave.Insts) {
+		if inst.Time+inst.Stall+longestVALU+cutMargin <= s.cutAt {
+			break
+		}
+		s.cutAt = max(s.cutAt, inst.End()+cutMargin)
+	}
+}
+
 // vacate lets go of the slot's waves, cutting one that has not ended.
 func (s *slot) vacate() {
 	if s.wave != nil {
+		s.settleCut()
 		s.wave.Close(s.cutAt, false)
 	}
 	if s.ended != nil {

@@ -1,0 +1,124 @@
+package rdna
+
+import (
+	"sync"
+
+	"github.com/attkit/attkit/internal/token"
+	"github.com/attkit/attkit/record"
+)
+
+// A layout holds the fields whose position depends on the generation.
+type layout struct {
+	instSlot, instOp, instWide, instDelta bitField
+	start, end, data                      placeFields
+	startPipe, startEngine                token.Field
+	startCount                            token.Field
+	// lateReady is set where READY is written one cycle after it applies.
+	lateReady bool
+	// shapes and openings are indexed by a token's first byte.
+	shapes   [256]shape
+	openings [256]opening
+	// These are masks of a STAMP's flags.
+	stampLost, stampRealtime uint32
+}
+
+// A bitField is a token.Field that is quicker to read when it is not a constant.
+type bitField struct {
+	low  uint8
+	mask uint64
+}
+
+func unpack(f token.Field) bitField { return bitField{uint8(f.Low()), f.Mask()} }
+
+func (f *bitField) Of(word uint64) uint64 { return word & f.mask >> (f.low & 63) }
+
+type placeFields struct {
+	sa, cu, simd, slot token.Field
+}
+
+func placeFieldsOf(spec *token.Spec) placeFields {
+	return placeFields{spec.Field("sa"), spec.Field("cu"), spec.Field("simd"), spec.Field("slot")}
+}
+
+func (f *placeFields) of(word uint64) record.Place {
+	return record.Place{SA: uint8(f.sa.Of(word)), CU: uint8(f.cu.Of(word)), SIMD: uint8(f.simd.Of(word)), Slot: uint8(f.slot.Of(word))}
+}
+
+var layouts = [...]func() *layout{
+	sync.OnceValue(func() *layout { return newLayout(10) }),
+	sync.OnceValue(func() *layout { return newLayout(11) }),
+	sync.OnceValue(func() *layout { return newLayout(12) }),
+}
+
+func newLayout(generation int) *layout {
+	format := token.FormatOf(generation)
+	inst, start, stamp := format.Spec(token.Inst), format.Spec(token.Start), format.Spec(token.Stamp)
+	return &layout{
+		instSlot: unpack(inst.Field("slot")), instOp: unpack(inst.Field("op")), instWide: unpack(inst.Field("wide")), instDelta: unpack(inst.Delta),
+		start: placeFieldsOf(start), end: placeFieldsOf(format.Spec(token.End)), data: placeFieldsOf(format.Spec(token.Data)),
+		startPipe: start.Field("pipe"), startEngine: start.Field("engine"), startCount: start.Field("count"),
+		lateReady: generation < 12, shapes: shapesOf(format), openings: openingsOf(format),
+		stampLost: uint32(stamp.Field("lost").Mask()), stampRealtime: uint32(stamp.Field("realtime").Mask()),
+	}
+}
+
+// An opening is what a token's first byte tells the assembly.
+type opening struct {
+	route route
+	// delta is 0 on the routes that find it themselves.
+	delta, wide, bits uint8
+}
+
+// A route is the part of the assembly that takes a token.
+type route uint8
+
+const (
+	toGo route = iota
+	toVALU
+	toInst
+	toTrailer
+	toReady
+	toImmed
+	toReg
+	toMisc
+	toStamp
+	toPadding
+	toPass
+)
+
+// stampValueBit is where a STAMP's value begins, since gfx11.
+const stampValueBit = 12
+
+var routes = map[token.Kind]route{
+	token.VALU: toVALU, token.Inst: toInst, token.Ready: toReady, token.Immed: toImmed, token.Reg: toReg,
+	token.ALUExec: toTrailer, token.MemExec: toTrailer, token.Time: toTrailer,
+	token.Misc: toMisc, token.Stamp: toStamp, token.Nop: toPadding,
+	token.Alloc: toPass, token.EventSync: toPass, token.Util: toPass, token.Lanes1: toPass, token.Lanes3: toPass,
+}
+
+func openingsOf(format *token.Format) (openings [256]opening) {
+	for first, spec := range format.ByFirstByte {
+		o, word := opening{route: routes[spec.Kind], bits: uint8(spec.Bits)}, uint64(first)
+		switch o.route {
+		case toVALU, toInst, toReady, toImmed, toReg:
+			o.delta, o.wide = uint8(spec.Delta.Of(word)), uint8(spec.Field("wide").Of(word))
+		case toTrailer:
+			o.delta, _ = trailerDelta(word)
+		case toStamp:
+			if spec.Field("value").Low() != stampValueBit {
+				o.route = toGo
+			}
+		default:
+		}
+		openings[first] = o
+	}
+	return openings
+}
+
+// trailerDelta returns the delta of an EXEC or TIME token.
+func trailerDelta(word uint64) (delta uint8, ok bool) {
+	if word&token.RDNAExecPrefix == token.RDNAExecPrefix {
+		return uint8(token.RDNAExecDelta.Of(word)), true
+	}
+	return uint8(token.RDNATimeDelta.Of(word)) + token.RDNATimeBias, word&15 == token.RDNATimePrefix
+}
