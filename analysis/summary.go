@@ -109,10 +109,6 @@ func Summarize(ctx context.Context, trace *att.Trace) (*Summary, error) {
 	return results.Summary, nil
 }
 
-// A tally is the little that the summary, which has to be fast, sums for each
-// static instruction. Its cycles are idle and the instruction's own time.
-type tally struct{ hits, stall, idle, cycles int64 }
-
 type codeTally struct {
 	record.Code
 	tally
@@ -121,7 +117,7 @@ type codeTally struct {
 // kernelTotals is one kernel's share of one stream.
 type kernelTotals struct {
 	waves, cycles int64
-	states        [8]int64
+	states        stateTally
 	byCode        []tally
 	resident      [simdsPerUnit]pipes.Stretches
 }
@@ -159,9 +155,7 @@ func (s *streamSummary) Add(b *record.Batch) error {
 func (k *kernelTotals) add(w *record.Wave, reach int64, codeSize int) int64 {
 	k.byCode = grown(k.byCode, codeSize)
 	reach = tallyInstructions(k.byCode, w.Instructions, reach)
-	for _, segment := range w.States {
-		k.states[segment.State&7] += segment.Duration
-	}
+	k.states.add(w.States)
 	until := reach
 	if w.Last {
 		k.waves++
@@ -172,32 +166,6 @@ func (k *kernelTotals) add(w *record.Wave, reach int64, codeSize int) int64 {
 		k.resident[w.Place.SIMD%simdsPerUnit].Add(w.Begin, until, 0)
 	}
 	return reach
-}
-
-// tallyInstructions is the summary's hot loop. reach is the latest end of the
-// wave's instructions so far. Inlined, it would run out of registers.
-//
-//go:noinline
-func tallyInstructions(byCode []tally, insts []record.Instruction, reach int64) int64 {
-	for ; len(insts) > 4; insts = insts[4:] {
-		reach = byCode[insts[0].Code].add(&insts[0], reach)
-		reach = byCode[insts[1].Code].add(&insts[1], reach)
-		reach = byCode[insts[2].Code].add(&insts[2], reach)
-		reach = byCode[insts[3].Code].add(&insts[3], reach)
-	}
-	for i := range insts {
-		reach = byCode[insts[i].Code].add(&insts[i], reach)
-	}
-	return reach
-}
-
-func (t *tally) add(inst *record.Instruction, reach int64) int64 {
-	start, end, stall := max(reach, inst.Time), max(reach, inst.End()), inst.Stall
-	t.hits++
-	t.stall += stall
-	t.idle += start - reach
-	t.cycles += end - reach
-	return end
 }
 
 // A summarizer gathers the streams of one dispatch at a time.
@@ -252,10 +220,10 @@ func (s *streamSummary) Merge() error {
 func (k *kernelDetail) merge(totals *kernelTotals, code []record.Code) {
 	k.DetailedWaves += totals.waves
 	k.DetailedCycles += totals.cycles
-	k.States.Exec += totals.states[record.StateExec]
-	k.States.Wait += totals.states[record.StateWait]
-	k.States.Stall += totals.states[record.StateStall]
-	k.States.Idle += totals.states[record.StateIdle]
+	k.States.Exec += totals.states.of(record.StateExec)
+	k.States.Wait += totals.states.of(record.StateWait)
+	k.States.Stall += totals.states.of(record.StateStall)
+	k.States.Idle += totals.states.of(record.StateIdle)
 	for i := range totals.resident {
 		k.simdCycles += totals.resident[i].Cycles()
 	}
