@@ -9,35 +9,37 @@
 // slot.immediate and Decoder.ready. Every test for a case that is not plain comes
 // before the first store, so that Go can take the token over.
 //
-// R9 decoder, SI window, BX position in bits, R13 limit, AX token, R11 its first
-// byte, R8 its time, DX 32 times its slot, DI wave, BP trailers
+// R9 decoder, SI window, BX position in bits, AX token, R8 its time, DX 32 times its
+// slot, DI wave, BP trailers. On entering a route, CX has the token's first byte.
+
+#define Three   R13
+#define NotFour R11
+#define End     0(SP)
 
 #define Slot_wave    (Decoder_slots+slot_wave)(R9)(DX*1)
 #define Slot_running (Decoder_slots+slot_running)(R9)(DX*1)
 #define Slot_cutAt   (Decoder_slots+slot_cutAt)(R9)(DX*1)
 #define Layout(f)    (Decoder_layout+f)(R9)
 #define Op(f)        (Decoder_ops+f)(R9)(R12*8)
-#define Opening(f)   (Decoder_layout+layout_openings+f)(R9)(R11*4)
+#define Opening(f)   (Decoder_layout+layout_openings+f)(R9)(CX*4)
+#define Delta        (Decoder_layout+layout_deltas)(R9)(CX*8)
 #define Shape(f, byte) (Decoder_layout+layout_shapes+f)(R9)(byte*4)
 
 // LOAD gets at least 60 bits.
 #define LOAD(position, word) \
-	MOVL  position, CX;     \
-	SHRL  $3, CX;           \
-	MOVQ  (SI)(CX*1), word; \
-	MOVL  position, CX;     \
-	ANDL  $4, CX;           \
+	SHRXL Three, position, CX;   \
+	MOVQ  (SI)(CX*1), word;      \
+	ANDNL position, NotFour, CX; \
 	SHRXQ CX, word, word
 
 // BEGIN starts on the token in AX.
 #define BEGIN \
-	CMPQ    BX, R13;                              \
-	JGE     stop;                                 \
-	MOVBLZX AL, R11;                              \
-	MOVBLZX Opening(opening_delta), CX;           \
-	ADDQ    CX, R8;                               \
+	CMPQ    BX, End;                               \
+	JGE     stop;                                  \
+	MOVBLZX AL, CX;                                \
+	ADDQ    Delta, R8;                             \
 	CMPB    Opening(opening_route), $const_toVALU; \
-	JEQ     valu;                                 \
+	JEQ     valu;                                  \
 	JMP     route
 
 // FINISH moves past a token and its trailer, which leaves at least 48 bits in AX.
@@ -117,6 +119,9 @@ TEXT ·commonAssembly(SB), NOSPLIT, $8-16
 	MOVQ limit+8(FP), R13
 	SHLQ $2, BX
 	SHLQ $2, R13
+	MOVQ R13, End
+	MOVL $3, Three
+	MOVL $~4, NotFour
 	LEAQ ·trailers(SB), BP
 
 load:
@@ -129,8 +134,7 @@ valu:
 	// slot.settleCut makes up for the cut time, which is not raised here.
 	RORXL   $2, AX, DX
 	ANDL    $(31<<5), DX
-	MOVBLZX Opening(opening_wide), R10
-	INCL    R10
+	MOVBLZX Opening(opening_length), R10
 	RUNNING
 	CMPB    Wave_state, EXEC
 	JNE     valuAfterStall
@@ -144,30 +148,30 @@ valuAfterStall:
 	FINISH(12)
 
 route:
-	MOVBLZX Opening(opening_route), CX
-	CMPL    CX, $const_toInst
+	MOVBLZX Opening(opening_route), DX
+	CMPL    DX, $const_toInst
 	JEQ     inst
-	CMPL    CX, $const_toTrailer
+	CMPL    DX, $const_toTrailer
 	JEQ     trailer
-	CMPL    CX, $const_toReady
+	CMPL    DX, $const_toReady
 	JEQ     ready
-	CMPL    CX, $const_toImmed
+	CMPL    DX, $const_toImmed
 	JEQ     immed
-	CMPL    CX, $const_toMisc
+	CMPL    DX, $const_toMisc
 	JEQ     misc
-	CMPL    CX, $const_toReg
+	CMPL    DX, $const_toReg
 	JEQ     register
-	CMPL    CX, $const_toStamp
+	CMPL    DX, $const_toStamp
 	JEQ     stamp
-	CMPL    CX, $const_toPadding
+	CMPL    DX, $const_toPadding
 	JEQ     padding
-	CMPL    CX, $const_toPass
+	CMPL    DX, $const_toPass
 	JEQ     pass
 
 done:
 	// Go adds the token's delta itself.
-	MOVBLZX Opening(opening_delta), CX
-	SUBQ    CX, R8
+	MOVBLZX AL, CX
+	SUBQ    Delta, R8
 
 stop:
 	SHRQ $2, BX
@@ -181,8 +185,8 @@ inst:
 	JNE     otherSIMD
 	PEXTL   Layout(layout_instSlot+bitField_mask), AX, DX
 	SHLL    $5, DX
-	MOVBLZX Opening(opening_wide), CX
-	SHLXL   CX, Op(op_cycles), R10
+	MOVBLZX Opening(opening_length), R10
+	IMULL   Op(op_cycles), R10
 	RUNNING
 	CMPB    Wave_state, EXEC
 	JNE     instAfterStall
@@ -297,7 +301,7 @@ immed:
 	LEAL 12(BX), R12
 
 lookAhead:
-	CMPQ    R12, R13
+	CMPQ    R12, End
 	JGE     done
 	LOAD(R12, R14)
 	MOVBLZX R14, CX
@@ -347,27 +351,28 @@ immediate:
 
 register:
 	// Go takes the registers that matter: the low numbers, and userdata.
-	SHRL $16, AX
-	CMPL AX, $const_lastKeptRegister
+	MOVL AX, DX
+	SHRL $16, DX
+	CMPL DX, $const_lastKeptRegister
 	JLS  done
-	CMPL AX, $const_userdataRegister
+	CMPL DX, $const_userdataRegister
 	JEQ  done
 	ADDL $64, BX
 	JMP  load
 
 misc:
 	MOVL  Decoder_ignoredFlags(R9), DX
-	RORXL $16, AX, CX
-	ANDNL CX, DX, CX
-	TESTB CL, CL
+	RORXL $16, AX, R10
+	ANDNL R10, DX, DX
+	TESTB DL, DL
 	JNE   done
 
 pass:
-	MOVWLZX Shape(shape_newCycle, R11), CX
-	PEXTL   CX, AX, CX
-	ADDQ    CX, R8
-	MOVWLZX Shape(shape_passableBits, R11), CX
-	ADDL    CX, BX
+	MOVWLZX Shape(shape_newCycle, CX), DX
+	PEXTL   DX, AX, DX
+	ADDQ    DX, R8
+	MOVBLZX Opening(opening_bits), DX
+	ADDL    DX, BX
 	JMP     load
 
 stamp:

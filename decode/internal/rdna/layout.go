@@ -15,9 +15,11 @@ type layout struct {
 	startCount                            token.Field
 	// lateReady is set where READY is written one cycle after it applies.
 	lateReady bool
-	// shapes and openings are indexed by a token's first byte.
+	// These are indexed by a token's first byte.
 	shapes   [256]shape
 	openings [256]opening
+	// deltas has 0 for the routes that find the delta themselves.
+	deltas [256]int64
 	// These are masks of a STAMP's flags.
 	stampLost, stampRealtime uint32
 }
@@ -53,11 +55,12 @@ var layouts = [...]func() *layout{
 func newLayout(generation int) *layout {
 	format := token.FormatOf(generation)
 	inst, start, stamp := format.Spec(token.Inst), format.Spec(token.Start), format.Spec(token.Stamp)
+	openings, deltas := openingsOf(format)
 	return &layout{
 		instSlot: unpack(inst.Field("slot")), instOp: unpack(inst.Field("op")), instWide: unpack(inst.Field("wide")), instDelta: unpack(inst.Delta),
 		start: placeFieldsOf(start), end: placeFieldsOf(format.Spec(token.End)), data: placeFieldsOf(format.Spec(token.Data)),
 		startPipe: start.Field("pipe"), startEngine: start.Field("engine"), startCount: start.Field("count"),
-		lateReady: generation < 12, shapes: shapesOf(format), openings: openingsOf(format),
+		lateReady: generation < 12, shapes: shapesOf(format), openings: openings, deltas: deltas,
 		stampLost: uint32(stamp.Field("lost").Mask()), stampRealtime: uint32(stamp.Field("realtime").Mask()),
 	}
 }
@@ -65,8 +68,9 @@ func newLayout(generation int) *layout {
 // An opening is what a token's first byte tells the assembly.
 type opening struct {
 	route route
-	// delta is 0 on the routes that find it themselves.
-	delta, wide, bits uint8
+	// length is the factor on an instruction's cycles: 2 for a wide one.
+	length, bits uint8
+	_            uint8
 }
 
 // A route is the part of the assembly that takes a token.
@@ -96,14 +100,15 @@ var routes = map[token.Kind]route{
 	token.Alloc: toPass, token.EventSync: toPass, token.Util: toPass, token.Lanes1: toPass, token.Lanes3: toPass,
 }
 
-func openingsOf(format *token.Format) (openings [256]opening) {
+func openingsOf(format *token.Format) (openings [256]opening, deltas [256]int64) {
 	for first, spec := range format.ByFirstByte {
 		o, word := opening{route: routes[spec.Kind], bits: uint8(spec.Bits)}, uint64(first)
 		switch o.route {
 		case toVALU, toInst, toReady, toImmed, toReg:
-			o.delta, o.wide = uint8(spec.Delta.Of(word)), uint8(spec.Field("wide").Of(word))
+			deltas[first], o.length = int64(spec.Delta.Of(word)), 1+uint8(spec.Field("wide").Of(word))
 		case toTrailer:
-			o.delta, _ = trailerDelta(word)
+			delta, _ := trailerDelta(word)
+			deltas[first] = int64(delta)
 		case toStamp:
 			if spec.Field("value").Low() != stampValueBit {
 				o.route = toGo
@@ -112,7 +117,7 @@ func openingsOf(format *token.Format) (openings [256]opening) {
 		}
 		openings[first] = o
 	}
-	return openings
+	return openings, deltas
 }
 
 // trailerDelta returns the delta of an EXEC or TIME token.
