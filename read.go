@@ -39,11 +39,12 @@ func (s *Stream) read(ctx context.Context, progress func(int64), deliver func(*r
 	reported := int64(0)
 	defer func() { progress(s.Size - reported) }()
 
-	var decoder *decode.Decoder
+	decoder := decoders.Get().(*decode.Decoder)
+	defer decoders.Put(decoder)
 	r, err := s.open()
 	if err == nil {
 		defer r.Close()
-		decoder, err = decode.New(r, binding.finalOptions(s))
+		err = decoder.Reset(r, binding.finalOptions(s))
 	}
 	if err != nil {
 		if !slices.ContainsFunc(s.known, func(d record.Diagnostic) bool { return d.Kind == record.EmptyStream }) {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/attkit/attkit/decode"
 	"github.com/attkit/attkit/internal/input"
@@ -51,34 +52,40 @@ func (s *Stream) open() (*input.Reader, error) {
 	return r, err
 }
 
-// peek decodes up to limit bytes of a stream, while visit returns true. It
-// returns the decoder, or nil if the stream is unreadable, and whether it saw
-// the stream's end. The real pass reports what is wrong.
-func (s *Stream) peek(limit int64, options decode.Options, visit func(*record.Batch) bool) (*decode.Decoder, bool) {
+// decoders keeps the storage of decoders that are done.
+var decoders = sync.Pool{New: func() any { return new(decode.Decoder) }}
+
+// peek decodes up to limit bytes of a stream, while visit returns true. The real
+// pass reports what is wrong. Of the survey it fills in the limits and the markers.
+func (s *Stream) peek(limit int64, options decode.Options, visit func(*record.Batch) bool) *survey {
+	found := &survey{limit: limit, whole: true}
 	r, err := s.open()
 	if err != nil {
-		return nil, true
+		return found
 	}
 	defer r.Close()
 	limited := &io.LimitedReader{R: r, N: limit}
-	decoder, err := decode.New(limited, options)
-	if err != nil {
-		return nil, true
+	decoder := decoders.Get().(*decode.Decoder)
+	defer decoders.Put(decoder)
+	if decoder.Reset(limited, options) != nil {
+		return found
 	}
 	for s.Dispatch.process.trace.active() {
 		if batch, err := decoder.Next(); err != nil || !visit(batch) {
 			break
 		}
 	}
-	return decoder, limited.N > 0
+	found.whole = limited.N > 0
+	found.hasEnable, found.markers = decoder.Markers()
+	return found
 }
 
 func (s *Stream) look(limit int64, markersEnabled bool) *survey {
-	found := &survey{limit: limit}
+	var info record.StreamInfo
 	var byKernel []sighting
 	var used []bool
-	decoder, whole := s.peek(limit, decode.Options{MarkersEnabled: markersEnabled}, func(b *record.Batch) bool {
-		found.generation, found.realtimeHz = b.Info.Generation, b.Info.RealtimeHz
+	found := s.peek(limit, decode.Options{MarkersEnabled: markersEnabled}, func(b *record.Batch) bool {
+		info = b.Info
 		for _, address := range b.Kernels[len(byKernel):] {
 			byKernel, used = append(byKernel, sighting{address: address}), append(used, false)
 		}
@@ -95,10 +102,7 @@ func (s *Stream) look(limit int64, markersEnabled bool) *survey {
 		}
 		return true
 	})
-	found.whole = whole
-	if decoder != nil {
-		found.hasEnable, found.markers = decoder.Markers()
-	}
+	found.generation, found.realtimeHz = info.Generation, info.RealtimeHz
 	for id := 1; id < len(byKernel); id++ {
 		if used[id] {
 			found.sightings = append(found.sightings, byKernel[id])

@@ -49,28 +49,39 @@ type Options struct {
 
 // A Decoder reads one stream.
 type Decoder struct {
-	in     *input
-	core   *core.Core
+	in     input
+	core   core.Core
 	family core.Family
 	done   bool
 }
 
 // New reads the stream's header and returns its decoder.
 func New(r io.Reader, options Options) (*Decoder, error) {
-	in, err := newInput(r)
-	if err != nil {
+	d := new(Decoder)
+	if err := d.Reset(r, options); err != nil {
 		return nil, err
 	}
-	d := &Decoder{in: in, core: core.New(in.generation, core.Config{
+	return d, nil
+}
+
+// Reset makes d what [New] would return, but keeps its storage, which saves much of
+// the time that a short stream takes. It ends the life of the latest batch, as
+// [Decoder.Next] does. After an error, Next returns that error. d may be a zero Decoder.
+func (d *Decoder) Reset(r io.Reader, options Options) error {
+	if err := d.in.reset(r); err != nil {
+		d.done, d.in.err = true, err
+		return err
+	}
+	d.core.Reset(d.in.generation, core.Config{
 		Target: options.Target, MarkersEnabled: options.MarkersEnabled, RoutineEvents: options.RoutineEvents,
 		Locate: options.Locate, ReadInst: options.ReadInst,
-	})}
-	if in.generation == 9 {
-		d.family = gfx9.New(d.core, in.Word(0))
+	})
+	if d.done = false; d.in.generation == 9 {
+		d.family = gfx9.New(&d.core, d.in.Word(0))
 	} else {
-		d.family = rdna.New(d.core)
+		d.family = rdna.New(&d.core)
 	}
-	return d, nil
+	return nil
 }
 
 // Next returns the next batch of records, which is valid until the next call.
@@ -84,7 +95,7 @@ func (d *Decoder) Next() (*record.Batch, error) {
 	if d.done {
 		return nil, d.in.err
 	}
-	c := d.core
+	c := &d.core
 	c.Recycle()
 	used := d.family.Decode(&d.in.Window)
 	if d.done = d.in.Final || c.Findings.Abandoned; d.done {

@@ -80,6 +80,10 @@ func collect(r io.Reader, options decode.Options) (*result, error) {
 	if err != nil {
 		return nil, err
 	}
+	return drain(d)
+}
+
+func drain(d *decode.Decoder) (*result, error) {
 	all := new(result)
 	for {
 		b, err := d.Next()

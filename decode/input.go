@@ -22,20 +22,17 @@ type input struct {
 	hasData bool
 }
 
-func newInput(r io.Reader) (*input, error) {
-	in := &input{reader: r}
+// reset starts on a stream and identifies it.
+func (in *input) reset(r io.Reader) (err error) {
+	in.Len, in.Offset, in.reader, in.err, in.hasData = 0, 0, r, nil, false
 	in.advance(0)
 	if in.Len <= token.HeaderSize && !errors.Is(in.err, io.EOF) {
-		return nil, in.err
+		return in.err
 	}
-	var err error
-	if in.generation, err = token.Identify(in.Bytes[:in.Len]); err != nil {
-		return nil, err
+	if in.generation, err = token.Identify(in.Bytes[:in.Len]); err == nil && in.Len == token.HeaderSize {
+		err = fmt.Errorf("%w: nothing follows the header, so the GPU wrote no data; record it again", ErrNotATrace)
 	}
-	if in.Len == token.HeaderSize {
-		return nil, fmt.Errorf("%w: nothing follows the header, so the GPU wrote no data; record it again", ErrNotATrace)
-	}
-	return in, nil
+	return err
 }
 
 // advance drops the first used bytes and refills the window.

@@ -71,6 +71,24 @@ func TestReadSizesDoNotMatter(t *testing.T) {
 	})
 }
 
+// One decoder takes every stream in turn, each after a refusal and half of itself.
+func TestResetLeavesNothingBehind(t *testing.T) {
+	var d decode.Decoder
+	eachStream(t, 1500, func(t *testing.T, stream []byte, options decode.Options) {
+		require.ErrorIs(t, d.Reset(bytes.NewReader([]byte("this is no trace")), options), decode.ErrNotATrace)
+		_, err := d.Next()
+		require.ErrorIs(t, err, decode.ErrNotATrace)
+		require.NoError(t, d.Reset(bytes.NewReader(stream), decode.Options{}))
+		_, err = d.Next()
+		require.NoError(t, err)
+
+		require.NoError(t, d.Reset(bytes.NewReader(stream), options))
+		got, err := drain(&d)
+		require.NoError(t, err)
+		require.True(t, assert.ObjectsAreEqual(decodeBytes(t, stream, options), got))
+	})
+}
+
 func TestCutKeepsTheWavesThatEnded(t *testing.T) {
 	eachStream(t, 10, func(t *testing.T, stream []byte, options decode.Options) {
 		whole := decodeBytes(t, stream, options)

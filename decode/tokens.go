@@ -36,8 +36,8 @@ type TokenField struct {
 // listed as one. An error is the sequence's last element.
 func Tokens(r io.Reader) iter.Seq2[Token, error] {
 	return func(yield func(Token, error) bool) {
-		in, err := newInput(r)
-		if err != nil {
+		in := new(input)
+		if err := in.reset(r); err != nil {
 			yield(Token{}, err)
 			return
 		}

@@ -79,17 +79,20 @@ type Core struct {
 	nextWave     int
 }
 
-// New returns the state of a stream of the given generation.
-func New(generation int, config Config) *Core {
-	c := &Core{
+// Reset begins a stream of the given generation, in the storage of the one before.
+func (c *Core) Reset(generation int, config Config) {
+	*c = Core{
 		Config:    config,
+		Batch:     c.Batch,
 		Walker:    stitch.NewWalker(generation, config.ReadInst),
 		kernelIDs: map[record.Address]record.KernelID{{}: 0},
+		waves:     c.waves[:0],
+		spare:     append(c.spare, c.waves...),
 	}
-	c.Batch.Info.Generation = generation
-	c.Batch.Kernels = make([]record.Address, 1)
+	b := &c.Batch
+	b.Reset()
+	b.Kernels, b.Code, b.Info, b.Time = make([]record.Address, 1), nil, record.StreamInfo{Generation: generation}, 0
 	c.Markers.active = config.MarkersEnabled
-	return c
 }
 
 // Event adds an event record.

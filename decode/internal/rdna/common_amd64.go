@@ -14,6 +14,7 @@ import (
 //
 //nolint:unused // see above
 const (
+	valuPrefix       = token.RDNAVALUPrefix
 	lastKeptRegister = token.RegRsrc2
 	userdataRegister = token.RegUserdata
 

@@ -38,7 +38,8 @@
 	JGE     stop;                                  \
 	MOVBLZX AL, CX;                                \
 	ADDQ    Delta, R8;                             \
-	CMPB    Opening(opening_route), $const_toVALU; \
+	LEAL    -const_valuPrefix(AX), DX; \
+	TESTB   $7, DL; \
 	JEQ     valu;                                  \
 	JMP     route
 
