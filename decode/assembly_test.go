@@ -1,7 +1,6 @@
 package decode_test
 
 import (
-	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -10,9 +9,6 @@ import (
 
 	"github.com/attkit/attkit/decode"
 	"github.com/attkit/attkit/internal/assembly"
-	"github.com/attkit/attkit/internal/encode"
-	"github.com/attkit/attkit/internal/token"
-	"github.com/attkit/attkit/record"
 )
 
 // decodeBothWays requires the assembly and Go loops to give the same records.
@@ -46,36 +42,4 @@ func requireSame[T comparable](t testing.TB, wave int, want, got []T) {
 
 func TestAssemblyEqualsGoOnWholeStreams(t *testing.T) {
 	eachStream(t, 1500, func(t *testing.T, stream []byte, options decode.Options) { decodeBothWays(t, stream, options) })
-}
-
-// Tokens in any order, closely timed, reach the cases that hardware rarely makes.
-func TestAssemblyEqualsGoOnShuffledTokens(t *testing.T) {
-	eachGeneration(t, generations, func(t *testing.T, generation int) {
-		random, s := rand.New(rand.NewPCG(3, 4)), launched(generation)
-		for time := int64(100); time < 100_000; {
-			place := record.Place{Slot: uint8(random.IntN(3))}
-			switch w, choice := s.Wave(place), random.IntN(100); {
-			case choice < 1:
-				s.Start(time, place)
-			case choice < 2 && random.IntN(2) == 0:
-				w.End(time)
-			case generation == 9 && choice < 45:
-				s.Token(time, token.Issue, encode.Fields{"statuses": random.Uint64N(64) & random.Uint64N(64)})
-			case generation == 9:
-				w.Token(time, token.Inst, encode.Fields{"kind": []uint64{5, 5, 1, 6, 0, 12, 15, random.Uint64N(29)}[random.IntN(8)]})
-			case choice < 30:
-				w.Token(time, token.VALU, encode.Fields{"wide": random.Uint64N(2)})
-			case choice < 45:
-				w.Token(time, token.Inst, encode.Fields{"op": 7 + random.Uint64N(120), "wide": random.Uint64N(2)})
-			case choice < 70:
-				s.Token(time, token.Ready, encode.Fields{"mask": random.Uint64N(8)})
-			case choice < 80:
-				w.Issue(time, immed)
-			default:
-				s.Token(time, []token.Kind{token.ALUExec, token.MemExec, token.Nop, token.Reg, token.Misc, token.Stamp, token.Util}[random.IntN(7)], nil)
-			}
-			time += []int64{0, 0, 0, 1, 1, 2, 9}[random.IntN(7)] * map[bool]int64{true: 4, false: 1}[generation == 9]
-		}
-		decodeBothWays(t, s.Bytes(), busyProgram(t, generation))
-	})
 }

@@ -25,6 +25,11 @@ func (c *Core) OpenWave(time int64, place record.Place, kernel record.KernelID, 
 		w, c.spare = c.spare[last], c.spare[:last]
 	} else {
 		w = new(Wave)
+		// As many waves as fit on a unit get room for a busy batch. A stream of tiny
+		// waves has thousands in each.
+		if len(c.waves) < 40 {
+			w.Insts, w.States = make([]record.Instruction, 0, 512), make([]record.Segment, 0, 256)
+		}
 	}
 	w.Reset(time)
 	w.Hold, w.Lingering, w.ended = 1, false, false

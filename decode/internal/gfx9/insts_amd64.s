@@ -17,6 +17,8 @@
 #define FollowingKey (stretch_queued+queued_key)(R9)(BX*8)
 #define Times(index) stretch_times(R9)(index*2)
 #define four         0(SP)
+#define FirstRefusal 8(SP)
+#define LastRefusal  16(SP)
 
 #define PHASE_TABLE(phase) \
 	ANDL  $3, phase;               \
@@ -48,16 +50,8 @@
 	CMOVLLT R15, CX;                             \
 	LEAL    4(R15)(CX*4), CX
 
-// TRIM ends the last instruction by the time in R8, and steps the phase unless
-// another instruction has issued meanwhile.
+// TRIM ends the last instruction by the time in R8.
 #define TRIM \
-	MOVL    FollowingKey, R15;                  \
-	SUBL    $const_queuedIssued, R15;           \
-	CMPL    R15, CX;                            \
-	MOVQ    phase+16(FP), R15;                  \
-	SBBQ    $-1, (R15);                         \
-	MOVL    (R15), R15;                         \
-	PHASE_TABLE(R15);                           \
 	MOVQ    R8, R15;                            \
 	SUBQ    (Previous+Inst_time)(R14), R15;     \
 	CMPQ    R15, four;                          \
@@ -67,8 +61,19 @@
 	JGE     2(PC);                              \
 	MOVQ    R15, (Previous+Inst_stall)(R14);    \
 	ADDQ    (Previous+Inst_time)(R14), R15;     \
-	MOVQ    R15, Lane(lane_ready);             \
+	MOVQ    R15, Lane(lane_ready);              \
 	XORL    R15, R15
+
+// OVERLAP trims, and steps the phase unless another instruction has issued meanwhile.
+#define OVERLAP \
+	MOVL FollowingKey, R15;        \
+	SUBL $const_queuedIssued, R15; \
+	CMPL R15, CX;                  \
+	MOVQ phase+16(FP), R15;        \
+	SBBQ $-1, (R15);               \
+	MOVL (R15), R15;               \
+	PHASE_TABLE(R15);              \
+	TRIM
 
 // APPEND writes an instruction at R14 and takes its status off the queue.
 #define APPEND(time, stall, duration, kind) \
@@ -151,7 +156,7 @@ done:
 overlaps:
 	CMPQ R8, Lane(lane_mark)
 	JLT  done
-	TRIM
+	OVERLAP
 	JMP  append
 
 notIssued:
@@ -162,8 +167,8 @@ notIssued:
 	CMPL DI, CX
 	JCS  immediate
 
-	// 8(SP) and R12 get the positions of the first and the last refusal.
-	MOVW DI, 8(SP)
+	// R12 gets the position of the last refusal, and then the time of the first.
+	MOVW DI, FirstRefusal
 
 refused:
 	MOVL DI, R12
@@ -182,15 +187,15 @@ refused:
 	CMPL    DI, R12
 	JLS     done
 	LEAQ    (R11)(R12*4), R12
-	MOVQ    R12, 16(SP)
-	MOVWLZX 8(SP), R12
+	MOVQ    R12, LastRefusal
+	MOVWLZX FirstRefusal, R12
 	MOVWLZX Times(R12), R12
 	LEAQ    (R11)(R12*4), R12
 	CMPQ    R12, Lane(lane_mark)
 	JLT     done
 	CMPQ    R8, Lane(lane_ready)
 	JGE     stalled
-	TRIM
+	OVERLAP
 
 stalled:
 	LENGTH
@@ -198,7 +203,7 @@ stalled:
 	SUBQ    R12, DI
 	INTERRUPT(R12, STALL, DI, AX)
 	MOVQ    R8, Lane(lane_since)
-	MOVQ    16(SP), R12
+	MOVQ    LastRefusal, R12
 	CMPQ    R12, Lane(lane_ready)
 	CMOVQLT Lane(lane_ready), R12
 	SUBQ    R12, R8
@@ -214,7 +219,13 @@ immediate:
 	CMPQ    R12, Lane(lane_message)
 	CMOVQLT Lane(lane_message), R12
 	CMPQ    R12, R8
-	JGT     done
+	JLE     waited
+	CMPQ    R8, Lane(lane_message)
+	JLT     done
+	TRIM
+	MOVQ    R8, R12
+
+waited:
 	ADDQ    $4, R8
 	MOVQ    R8, DI
 	SUBQ    R12, DI
