@@ -45,7 +45,7 @@ func pick[T any](s *soup, choices ...T) T { return choices[s.IntN(len(choices))]
 func (s *soup) bytes() []byte {
 	usual, oddities := s.rdnaUsual, []func(){s.start, s.end, s.elsewhere, s.silence, s.rdnaOp, s.rdnaOther, s.rdnaStamp}
 	if s.generation == 9 {
-		usual, oddities = s.gfx9Usual, []func(){s.start, s.end, s.elsewhere, s.silence, s.gfx9Crowd, s.gfx9Kind, s.gfx9Other, s.gfx9Save}
+		usual, oddities = s.gfx9Usual, []func(){s.start, s.end, s.elsewhere, s.silence, s.gfx9Crowd, s.gfx9Kind, s.gfx9Other, s.gfx9Save, s.gfx9Idle}
 	}
 	rates := make([]float64, len(oddities))
 	for i := range rates {
@@ -130,6 +130,14 @@ func (s *soup) gfx9Other() {
 		s.stream.Wave(s.place()).Token(s.time, kind, encode.Fields{"words": (base + entry) / 4})
 	default:
 		s.stream.Token(s.time, kind, nil)
+	}
+}
+
+// gfx9Idle is a silence made of filler alone, with no time reset.
+func (s *soup) gfx9Idle() {
+	for range pick(s, 1, 1, 1, 30, s.IntN(400)) {
+		s.time += 1020
+		s.stream.Token(s.time, token.Misc, nil)
 	}
 }
 
