@@ -29,7 +29,7 @@ func TestEveryCapture(t *testing.T) {
 			continue // nothing in it can be decoded
 		}
 		t.Run(filepath.Base(dir), func(t *testing.T) {
-			r := analyse(t, dir)
+			r := analyseBothWays(t, dir)
 			checkInvariants(t, r)
 			var summed, profiled int64
 			for _, d := range r.Summary.Dispatches {

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/attkit/attkit/internal/assembly"
 	"github.com/attkit/attkit/internal/pipes"
 )
 
@@ -112,8 +113,7 @@ func (s *streamProfiler) resolve(simd *simdExposure, until int64) (crowded bool)
 				at.hiddenOwn += simd.Busy(st.pipe-1, issue, st.end)
 			}
 			l.start, l.done = st.end, l.done+1
-			first := l.start &^ (pipes.PageCycles - 1)
-			l.resolveShort(simd.Page(first, true), first)
+			l.resolveAhead(simd)
 		}
 		if l.done < len(l.steps) {
 			pending += cap(l.steps)
@@ -140,18 +140,26 @@ var lowBits = func() (masks [64]uint64) {
 	return masks
 }()
 
-// resolveShort does what resolve does, for the next steps that are under 64
-// cycles long and within the page that begins at a time.
-func (l *stepList) resolveShort(page *pipes.Page, first int64) {
-	if page == nil {
-		return
+// resolveAhead does what resolve does, for as many steps as are short.
+func (l *stepList) resolveAhead(simd *simdExposure) {
+	first, short := l.start&^(pipes.PageCycles-1), resolveShort
+	if assembly.Enabled {
+		short = resolveShortAssembly
 	}
-	steps, sites, start, done := l.steps, l.kernel.sites, l.start, l.done
-	for ; done < len(steps); done++ {
+	if page := simd.Page(first, true); page != nil {
+		l.done += short(page, first, l.steps[l.done:], l.kernel.sites, l.start)
+		l.start = l.steps[l.done-1].end
+	}
+}
+
+// resolveShort takes the leading steps that are under 64 cycles long and within the
+// page that begins at a time, and returns how many there were.
+func resolveShort(page *pipes.Page, first int64, steps []step, sites []site, start int64) int {
+	for done := range steps {
 		st := &steps[done]
 		from, length := uint64(start-first), uint64(st.end-start)
 		if from >= pipes.PageCycles-64 || length >= 64 {
-			break
+			return done
 		}
 		// Bit n of these stands for the nth cycle of the step.
 		busy := func(pipe pipes.Pipe) uint64 {
@@ -169,5 +177,5 @@ func (l *stepList) resolveShort(page *pipes.Page, first int64) {
 		at.hiddenOwn += int64(bits.OnesCount64(hidden &^ gap))
 		start = st.end
 	}
-	l.start, l.done = start, done
+	return len(steps)
 }

@@ -1,6 +1,7 @@
 package analysis_test
 
 import (
+	"bytes"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/analysis"
+	"github.com/attkit/attkit/internal/assembly"
 	"github.com/attkit/attkit/internal/demo"
 )
 
@@ -90,6 +92,20 @@ func TestResultsDoNotDependOnWorkersOrCompany(t *testing.T) {
 	assert.JSONEq(t, string(want), string(got))
 }
 
+// analyseBothWays requires the assembly and Go loops to give the same results.
+func analyseBothWays(t *testing.T, dir string) *analysis.Results {
+	t.Helper()
+	fast := analyse(t, dir)
+	defer func(was bool) { assembly.Enabled = was }(assembly.Enabled)
+	assembly.Enabled = false
+	want, err := json.Marshal(analyse(t, dir))
+	require.NoError(t, err)
+	got, err := json.Marshal(fast)
+	require.NoError(t, err)
+	require.True(t, bytes.Equal(want, got), "the assembly's results differ from Go's")
+	return fast
+}
+
 // damage analyses a copy of a stream in which some bytes are replaced, and its end cut.
 func damage(t *testing.T, stream []byte, dir, name string, random *rand.Rand) {
 	t.Helper()
@@ -99,11 +115,10 @@ func damage(t *testing.T, stream []byte, dir, name string, random *rand.Rand) {
 	}
 	require.NoError(t, os.WriteFile(filepath.Join(dir, name), damaged, 0o600))
 	trace := open(t, dir, att.Options{})
-	r, err := analysis.Run(t.Context(), trace, analysis.Options{Parts: analysis.AllParts})
-	require.NoError(t, err)
+	r := analyseBothWays(t, dir)
 	checkInvariants(t, r)
 	analysis.Annotate(r.Hotspots, r.Loops)
-	_, err = analysis.Compare(t.Context(), trace, trace)
+	_, err := analysis.Compare(t.Context(), trace, trace)
 	require.NoError(t, err)
 }
 

@@ -185,27 +185,46 @@ func (w *wave) followFlow(list *stepList, part *record.Wave) {
 }
 
 // runOn extends the path by the steps that take a known edge to an instruction
-// that is not on it, and returns how many there were. It calls nothing, for speed.
+// that is not on it, and returns how many there were. As one loop, its two would
+// run out of registers.
 func (p *path) runOn(steps []step, start int64, nodes []node, sites []site) int {
-	points, position, length, previous := p.points[:cap(p.points)], p.position, len(p.points), p.previous
-	n := 0
-	for ; n < len(steps) && length < len(points); n++ {
-		st := &steps[n]
-		at := int(position[st.site])
-		if st.extra || nodes[previous].next != st.site || st.site == 0 || at < length && points[at].site == st.site {
-			break
+	length := len(p.points)
+	n := p.addSites(steps[:min(len(steps), cap(p.points)-length)], nodes)
+	if n > 0 {
+		p.points, p.previous = p.points[:length+n], steps[n-1].site
+		p.addTimes(p.points[length:], steps, start, sites)
+		p.done.instructions += int64(n)
+	}
+	return n
+}
+
+func (p *path) addSites(steps []step, nodes []node) int {
+	points, position := p.points[:cap(p.points)], p.position[:len(nodes)]
+	length, expected := uint(len(p.points)), nodes[p.previous].next
+	for i := range steps {
+		site := steps[i].site
+		if site != expected || site == 0 || steps[i].extra {
+			return i
 		}
-		point := &points[length]
-		point.time, point.work, point.free, point.site = start, p.done.matrixCycles, p.free, st.site
-		position[st.site], previous, start = int32(length), st.site, st.end
+		if at := uint(position[site]); at < length && points[at].site == site {
+			return i
+		}
+		points[length].site, position[site], expected = site, int32(length), nodes[site].next
 		length++
+	}
+	return len(steps)
+}
+
+//go:noinline
+func (p *path) addTimes(points []waypoint, steps []step, start int64, sites []site) {
+	steps = steps[:len(points)]
+	for i := range points {
+		st, point := &steps[i], &points[i]
+		point.time, point.work, point.free, start = start, p.done.matrixCycles, p.free, st.end
 		if st.class == ClassMatrix {
 			p.addMatrix(st.issued, int64(sites[st.site].pipeCycles))
 		}
 	}
-	p.points, p.previous = points[:length], previous
-	p.done.instructions += int64(n)
-	return n
 }
 
 // takeTurn takes any step.

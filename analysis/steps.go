@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/attkit/attkit/internal/assembly"
 	"github.com/attkit/attkit/internal/pipes"
 	"github.com/attkit/attkit/internal/waitreplay"
 	"github.com/attkit/attkit/isa"
@@ -107,7 +108,13 @@ func (s *streamProfiler) divide(w *wave, part *record.Wave) *stepList {
 	all[0] = step{w.cursor, w.cursor, w.cursor, w.entered, traits{class: ClassBarrier, pipe: pipes.None, extra: true}}
 	steps := all[1 : n+1]
 	for done := 0; done < n; {
-		if done += w.lay(steps[done:], insts[done:], limit); done < n {
+		end := n
+		if assembly.Enabled && w.lag == 0 {
+			done += layAssembly(steps[done:], insts[done:], k.siteOf, k.sites, w.cursor, limit)
+			// What stopped it mostly holds for one instruction, or for very many.
+			w.cursor, end = all[done].end, min(n, done+16)
+		}
+		if done += w.lay(steps[done:], insts[done:end], limit); done < end {
 			k.admit(insts[done].Code, s.batch, &s.program)
 		}
 	}
@@ -184,6 +191,9 @@ func (k *streamKernel) admit(code record.CodeID, b *record.Batch, program *waitr
 }
 
 // replayedAmong returns the positions of the steps that the wait replay has to see.
+// Inlined, it would run out of registers.
+//
+//go:noinline
 func (s *streamProfiler) replayedAmong(steps []step) []int32 {
 	s.positions = grown(s.positions, len(steps))
 	positions, n := s.positions, 0

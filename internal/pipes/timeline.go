@@ -5,7 +5,6 @@ package pipes
 import (
 	"math/bits"
 	"slices"
-	"sort"
 )
 
 // A Pipe is a kind of unit. Lower values rank higher.
@@ -52,6 +51,8 @@ type Timeline struct {
 	// pages is in order of time, and the first sealed of them are sealed.
 	pages, spare []*page
 	sealed       int
+	// indices has those of pages, which a search would otherwise visit all over memory.
+	indices []int64
 	// horizon is the index of the first page that is open.
 	horizon int64
 	total   [None]int64
@@ -63,13 +64,14 @@ type Timeline struct {
 // search returns the position of the first page at or after an index.
 func (t *Timeline) search(index int64) (int, bool) {
 	for _, at := range [...]int{t.hint, t.hint + 1} {
-		if at < len(t.pages) && t.pages[at].index == index {
+		if at < len(t.indices) && t.indices[at] == index {
 			t.hint = at
 			return at, true
 		}
 	}
-	t.hint = sort.Search(len(t.pages), func(i int) bool { return t.pages[i].index >= index })
-	return t.hint, t.hint < len(t.pages) && t.pages[t.hint].index == index
+	at, found := slices.BinarySearch(t.indices, index)
+	t.hint = at
+	return at, found
 }
 
 // open returns the word of a time, or nil if the time is sealed or the window full.
@@ -84,7 +86,7 @@ func (t *Timeline) open(time int64) *[None]uint64 {
 			return nil
 		}
 		if !found {
-			t.pages = slices.Insert(t.pages, at, t.newPage(index))
+			t.pages, t.indices = slices.Insert(t.pages, at, t.newPage(index)), slices.Insert(t.indices, at, index)
 		}
 		t.recent = t.pages[at]
 	}
@@ -178,6 +180,7 @@ func (t *Timeline) Forget(time int64) {
 
 func (t *Timeline) drop(from, to int) {
 	t.spare = append(t.spare, t.pages[from:to]...)
+	t.indices = slices.Delete(t.indices, from, to)
 	t.pages, t.sealed, t.recent = slices.Delete(t.pages, from, to), t.sealed-(to-from), nil
 }
 
