@@ -62,9 +62,7 @@ func (d *Dispatch) bind() *binding {
 		return b
 	}
 	b.survey()
-	for _, w := range b.witnesses() {
-		b.infer(w)
-	}
+	b.inferAll()
 	b.judgeObjects()
 	b.identifyGPU()
 	if d.process.trace.active() { // an interrupted survey must not serve the next pass

@@ -6,7 +6,6 @@ import (
 
 	"github.com/attkit/attkit/addresstable"
 	"github.com/attkit/attkit/decode"
-	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
 )
 
@@ -17,8 +16,8 @@ const (
 	preloadOffset = 256
 	// maxTrials bounds the candidates tried for one kernel.
 	maxTrials = 64
-	// trialInstructions is how many instructions a trial wants to see.
-	trialInstructions = 20_000
+	// maxSought bounds the kernels of one dispatch whose place is sought.
+	maxSought = 1024
 )
 
 // judge finds the file for an object id. A file named after the id is trusted
@@ -60,7 +59,7 @@ func (b *binding) judge(id uint64, witnesses []witness) verdict {
 		if trials++; trials > maxTrials {
 			break
 		}
-		if !slices.ContainsFunc(witnesses, func(w witness) bool { return !b.try(object, w, b.options(w.stream)).perfect() }) &&
+		if !slices.ContainsFunc(b.try(object, witnesses, b.options), trial.isFlawed) &&
 			!slices.ContainsFunc(fitting, func(other *objectFile) bool { return sameCode(other, object, witnesses) }) {
 			fitting = append(fitting, file)
 		}
@@ -100,11 +99,11 @@ func (b *binding) contradiction(object *addresstable.Object, witnesses []witness
 	if b.gpu.Generation != 0 && object.Target().Generation() != b.gpu.Generation {
 		return fmt.Sprintf("it is for %s, and the trace is from a gfx%d GPU", object.Chip(), b.gpu.Generation)
 	}
-	for _, w := range witnesses {
+	for i, t := range b.try(object, witnesses, b.options) {
+		w := witnesses[i]
 		if _, ok := object.Inst(w.address.PC); !ok {
 			return fmt.Sprintf("waves start at %#x, where it has no code", w.address.PC)
 		}
-		t := b.try(object, w, b.options(w.stream))
 		if t.waves > 0 && t.derailed == t.waves && !t.lossy {
 			return fmt.Sprintf("the instructions of the waves that start at %#x do not follow it", w.address.PC)
 		}
@@ -140,15 +139,22 @@ func (b *binding) isEntry(object *addresstable.Object, pc uint64, w witness) boo
 		(kernel.Rsrc1^w.launch.Rsrc1)&vgprs == 0 && (kernel.Rsrc2^w.launch.Rsrc2)&inputs == 0
 }
 
-// infer places the object that holds a kernel with no known place, if exactly
-// one placement of one object fits.
+// inferAll tries to place the kernels that have no known place.
+func (b *binding) inferAll() {
+	sought := 0
+	for _, w := range b.witnesses() {
+		if w.address.CodeObject != 0 || sought == maxSought {
+			continue
+		}
+		if _, placedMeanwhile := b.locate(w.stream, w.address.PC); !placedMeanwhile {
+			sought++
+			b.infer(w)
+		}
+	}
+}
+
+// infer places the object that holds a kernel, if exactly one placement of one object fits.
 func (b *binding) infer(w witness) {
-	if w.address.CodeObject != 0 {
-		return
-	}
-	if _, placedMeanwhile := b.locate(w.stream, w.address.PC); placedMeanwhile {
-		return
-	}
 	candidates := b.possiblePlacements(w)
 	if len(candidates) > maxTrials {
 		return
@@ -165,7 +171,8 @@ func (b *binding) infer(w witness) {
 		isCopy := func(other placement) bool {
 			return other.address == load.address && sameCode(other.file, object, []witness{placed})
 		}
-		if b.try(object, placed, options).perfect() && !slices.ContainsFunc(fitting, isCopy) {
+		outcome := b.try(object, []witness{placed}, func(*Stream) decode.Options { return options })[0]
+		if !outcome.isFlawed() && !slices.ContainsFunc(fitting, isCopy) {
 			fitting = append(fitting, load)
 		}
 	}
@@ -214,60 +221,4 @@ func (b *binding) possiblePlacements(w witness) (list []placement) {
 		add(0, file)
 	}
 	return list
-}
-
-// A trial is the outcome of stitching a kernel's first waves with some code.
-type trial struct {
-	// waves have instructions. Of those, flawed ones disagree with the code
-	// somewhere, and derailed ones lose their way.
-	waves, flawed, derailed int
-	// lossy is set if the stream itself may be to blame.
-	lossy bool
-}
-
-func (t trial) perfect() bool { return t.flawed == 0 }
-
-func (b *binding) try(object *addresstable.Object, w witness, options decode.Options) (t trial) {
-	if !w.detailed {
-		return t
-	}
-	options.ReadInst = func(address record.Address) (isa.Inst, bool) {
-		if address.CodeObject != w.address.CodeObject {
-			return isa.Inst{}, false
-		}
-		return object.Inst(address.PC)
-	}
-	type progress struct {
-		instructions, mismatches int
-		lost, unfinished         bool
-	}
-	waves, total := map[int]progress{}, 0
-	w.stream.peek(b.surveys[w.stream].limit, options, func(batch *record.Batch) bool {
-		for _, event := range batch.Events {
-			t.lossy = t.lossy || event.Kind == record.EventPacketsLost
-		}
-		for _, part := range batch.Waves {
-			if n := len(part.Instructions); n > 0 && batch.Kernels[part.Kernel] == w.address {
-				last := part.Instructions[n-1]
-				total += n
-				waves[part.ID] = progress{
-					instructions: waves[part.ID].instructions + n, mismatches: part.Mismatches, lost: last.Code == 0,
-					unfinished: part.Last && part.Complete && last.Code != 0 && !batch.Code[last.Code].Inst.Traits.Has(isa.EndProgram),
-				}
-			}
-		}
-		return total < trialInstructions
-	})
-	for _, p := range waves {
-		t.waves++
-		if p.mismatches > 0 || p.unfinished {
-			t.flawed++
-		}
-		// Code that ran and code that did not can agree for a while, but not for long.
-		const mismatchesPer = 16
-		if p.mismatches > 0 && (p.lost || p.unfinished) || p.mismatches*mismatchesPer > p.instructions+mismatchesPer {
-			t.derailed++
-		}
-	}
-	return t
 }

@@ -8,8 +8,10 @@ import "github.com/attkit/attkit/record"
 
 var resolveShortAssembly = resolveShort
 
-func layAssembly([]step, []record.Instruction, []siteID, []site, int64, int64) int { return 0 }
+func layAssembly([]step, []record.Instruction, []siteID, record.CodeID, []site, int64, int64) int {
+	return 0
+}
 
-func tallyFours(_ []tally, _ []record.Instruction, reach int64) (done int, after int64) {
+func tallyFours(_ []tally, _ record.CodeID, _ []record.Instruction, reach int64) (done int, after int64) {
 	return 0, reach
 }

@@ -7,6 +7,7 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/addresstable"
+	"github.com/attkit/attkit/internal/codetable"
 	"github.com/attkit/attkit/internal/markers"
 	"github.com/attkit/attkit/internal/waitreplay"
 	"github.com/attkit/attkit/record"
@@ -69,8 +70,8 @@ func (p *profiler) begin(s *att.Stream) att.Accumulator {
 type streamKernel struct {
 	profile
 	whole *kernelProfile
-	// siteOf is indexed by record.CodeID, and is 0 until the instruction has run.
-	siteOf []siteID
+	// siteOf has 0 for an instruction until it has run.
+	siteOf codetable.Table[siteID]
 	// groupWaves is how many of a workgroup's waves are traced in detail, or 0.
 	groupWaves int
 	// forming has the workgroups that may still gain waves, by tag.
@@ -140,7 +141,7 @@ func (s *streamProfiler) Add(b *record.Batch) error {
 		for _, k := range s.local {
 			if k != nil {
 				last := k.cohort
-				k.siteOf, k.forming, k.cohort = nil, nil, nil
+				k.siteOf, k.forming, k.cohort = codetable.Table[siteID]{}, nil, nil
 				s.dismiss(k, last)
 			}
 		}

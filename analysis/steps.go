@@ -95,7 +95,6 @@ func (s *streamProfiler) newWave(part *record.Wave) *wave {
 // divide turns a part into steps, and adds them to the sites' totals.
 func (s *streamProfiler) divide(w *wave, part *record.Wave) *stepList {
 	k, insts, list := w.kernel, part.Instructions, s.lists.get()
-	k.siteOf = grown(k.siteOf, len(s.batch.Code))
 	// On gfx9 the last instruction can end after the wave does.
 	limit := int64(math.MaxInt64)
 	if part.Last {
@@ -110,7 +109,7 @@ func (s *streamProfiler) divide(w *wave, part *record.Wave) *stepList {
 	for done := 0; done < n; {
 		end := n
 		if assembly.Enabled && w.lag == 0 {
-			done += layAssembly(steps[done:], insts[done:], k.siteOf, k.sites, w.cursor, limit)
+			done += layAssembly(steps[done:], insts[done:], k.siteOf.Values, k.siteOf.First, k.sites, w.cursor, limit)
 			// What stopped it mostly holds for one instruction, or for very many.
 			w.cursor, end = all[done].end, min(n, done+16)
 		}
@@ -142,11 +141,11 @@ func (s *streamProfiler) divide(w *wave, part *record.Wave) *stepList {
 // lay makes a step of each instruction, up to one that has no site yet, and
 // returns how many it made. It calls nothing, which keeps its state in registers.
 func (w *wave) lay(steps []step, insts []record.Instruction, limit int64) int {
-	sites, siteOf, cursor := w.kernel.sites, w.kernel.siteOf, w.cursor
+	sites, siteOf, cursor := w.kernel.sites, &w.kernel.siteOf, w.cursor
 	steps = steps[:len(insts)]
 	for i := range insts {
 		inst := &insts[i]
-		id := siteOf[inst.Code]
+		id := siteOf.Get(inst.Code)
 		if id == 0 {
 			if inst.Code != 0 {
 				w.cursor = cursor
@@ -185,7 +184,7 @@ func (w *wave) lay(steps []step, insts []record.Instruction, limit int64) int {
 // admit gives an instruction its site when it first runs.
 func (k *streamKernel) admit(code record.CodeID, b *record.Batch, program *waitreplay.Program) {
 	id := k.addSite(b.Code[code])
-	if k.siteOf[code] = id; program.Matters(code) {
+	if *k.siteOf.At(code) = id; program.Matters(code) {
 		k.sites[id].replayed = 1
 	}
 }

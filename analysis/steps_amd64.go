@@ -18,4 +18,4 @@ var _, _ = [1]struct{}{}[unsafe.Sizeof(traits{})-4], [1]struct{}{}[unsafe.Sizeof
 // within the limit, in a wave with no lag. steps is as long as insts.
 //
 //go:noescape
-func layAssembly(steps []step, insts []record.Instruction, siteOf []siteID, sites []site, cursor, limit int64) int
+func layAssembly(steps []step, insts []record.Instruction, siteOf []siteID, first record.CodeID, sites []site, cursor, limit int64) int

@@ -6,13 +6,13 @@
 
 // SI and DI the ends of insts and steps, R8 the offset from them, R9 cursor, BX site
 //
-// func layAssembly(steps []step, insts []record.Instruction, siteOf []siteID, sites []site, cursor, limit int64) int
-TEXT ·layAssembly(SB), NOSPLIT, $0-120
+// func layAssembly(steps []step, insts []record.Instruction, siteOf []siteID, first record.CodeID, sites []site, cursor, limit int64) int
+TEXT ·layAssembly(SB), NOSPLIT, $0-128
 	MOVQ steps_base+0(FP), DI
 	MOVQ insts_base+24(FP), SI
 	MOVQ insts_len+32(FP), R8
 	MOVQ siteOf_base+48(FP), R13
-	MOVQ cursor+96(FP), R9
+	MOVQ cursor+104(FP), R9
 	SHLQ $5, R8
 	ADDQ R8, SI
 	ADDQ R8, DI
@@ -21,10 +21,11 @@ TEXT ·layAssembly(SB), NOSPLIT, $0-120
 
 instruction:
 	MOVL Inst_code(SI)(R8*1), AX
+	SUBL first+72(FP), AX
 	CMPQ AX, siteOf_len+56(FP)
 	JCC  done
 	MOVL (R13)(AX*4), AX
-	CMPQ AX, sites_len+80(FP)
+	CMPQ AX, sites_len+88(FP)
 	JCC  done
 	TESTL AX, AX
 	JEQ  done
@@ -39,11 +40,11 @@ instruction:
 	CMOVQLT R9, R10
 	CMPQ    R11, R10
 	CMOVQLT R10, R11
-	CMPQ    R11, limit+104(FP)
+	CMPQ    R11, limit+112(FP)
 	JGT     done
 
 	IMUL3Q $site__size, AX, BX
-	ADDQ   sites_base+72(FP), BX
+	ADDQ   sites_base+80(FP), BX
 	MOVQ   R10, step_begin(DI)(R8*1)
 	MOVQ   R11, step_end(DI)(R8*1)
 	MOVQ   R12, step_issued(DI)(R8*1)
@@ -68,7 +69,7 @@ next:
 done:
 	SARQ $5, R8
 	ADDQ insts_len+32(FP), R8
-	MOVQ R8, ret+112(FP)
+	MOVQ R8, ret+120(FP)
 	RET
 
 taken:

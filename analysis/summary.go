@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	att "github.com/attkit/attkit"
+	"github.com/attkit/attkit/internal/codetable"
 	"github.com/attkit/attkit/internal/pipes"
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/occupancy"
@@ -118,7 +119,7 @@ type codeTally struct {
 type kernelTotals struct {
 	waves, cycles int64
 	states        stateTally
-	byCode        []tally
+	byCode        codetable.Table[tally]
 	resident      [simdsPerUnit]pipes.Stretches
 }
 
@@ -143,7 +144,7 @@ func (s *streamSummary) Add(b *record.Batch) error {
 		if !w.First {
 			reach = s.reach[w.ID]
 		}
-		if reach = s.totals[w.Kernel].add(w, reach, len(b.Code)); !w.Last {
+		if reach = s.totals[w.Kernel].add(w, reach); !w.Last {
 			s.reach[w.ID] = reach
 		} else if !w.First {
 			delete(s.reach, w.ID)
@@ -152,9 +153,8 @@ func (s *streamSummary) Add(b *record.Batch) error {
 	return s.streamResidency.Add(b)
 }
 
-func (k *kernelTotals) add(w *record.Wave, reach int64, codeSize int) int64 {
-	k.byCode = grown(k.byCode, codeSize)
-	reach = tallyInstructions(k.byCode, w.Instructions, reach)
+func (k *kernelTotals) add(w *record.Wave, reach int64) int64 {
+	reach = tallyInstructions(&k.byCode, w.Instructions, reach)
 	k.states.add(w.States)
 	until := reach
 	if w.Last {
@@ -227,7 +227,7 @@ func (k *kernelDetail) merge(totals *kernelTotals, code []record.Code) {
 	for i := range totals.resident {
 		k.simdCycles += totals.resident[i].Cycles()
 	}
-	for id, t := range totals.byCode {
+	for id, t := range totals.byCode.All() {
 		k.Instructions += t.hits
 		if id == 0 {
 			k.Unresolved += t.hits

@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"github.com/attkit/attkit/internal/assembly"
+	"github.com/attkit/attkit/internal/codetable"
 	"github.com/attkit/attkit/record"
 )
 
@@ -13,30 +14,44 @@ type tally struct{ hits, stall, idle, cycles int64 }
 
 // tallyInstructions takes some of a wave's instructions. reach is the latest end of
 // those before, and is returned for those after.
-func tallyInstructions(byCode []tally, insts []record.Instruction, reach int64) int64 {
-	if assembly.Enabled {
+func tallyInstructions(byCode *codetable.Table[tally], insts []record.Instruction, reach int64) int64 {
+	for len(insts) > 0 {
 		var done int
-		done, reach = tallyFours(byCode, insts, reach)
-		insts = insts[done:]
-	}
-	return tallyEach(byCode, insts, reach)
-}
-
-// Inlined, tallyEach would run out of registers.
-//
-//go:noinline
-func tallyEach(byCode []tally, insts []record.Instruction, reach int64) int64 {
-	for i := range insts {
-		inst := &insts[i]
-		t, start, stall := &byCode[inst.Code], inst.Time-reach, inst.Stall
-		cycles := max(0, start+inst.Duration)
-		t.hits++
-		t.stall += stall
-		t.idle += max(0, start)
-		t.cycles += cycles
-		reach += cycles
+		if assembly.Enabled {
+			done, reach = tallyFours(byCode.Values, byCode.First, insts, reach)
+			insts = insts[done:]
+		}
+		done, reach = tallyEach(byCode.Values, byCode.First, insts, reach)
+		if insts = insts[done:]; len(insts) > 0 {
+			reach, insts = byCode.At(insts[0].Code).add(&insts[0], reach), insts[1:]
+		}
 	}
 	return reach
+}
+
+// tallyEach stops at an instruction that is out of the table's range. Inlined, it
+// would run out of registers.
+//
+//go:noinline
+func tallyEach(byCode []tally, first record.CodeID, insts []record.Instruction, reach int64) (done int, after int64) {
+	for i := range insts {
+		at := uint(insts[i].Code - first)
+		if at >= uint(len(byCode)) {
+			return i, reach
+		}
+		reach = byCode[at].add(&insts[i], reach)
+	}
+	return len(insts), reach
+}
+
+func (t *tally) add(inst *record.Instruction, reach int64) int64 {
+	start, stall := inst.Time-reach, inst.Stall
+	cycles := max(0, start+inst.Duration)
+	t.hits++
+	t.stall += stall
+	t.idle += max(0, start)
+	t.cycles += cycles
+	return reach + cycles
 }
 
 // A stateTally sums timelines by state. States alternate, so with one row of sums

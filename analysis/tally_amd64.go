@@ -15,4 +15,4 @@ var _ = [1]struct{}{}[unsafe.Sizeof(tally{})-32]
 // group with a Code that is out of range.
 //
 //go:noescape
-func tallyFours(byCode []tally, insts []record.Instruction, reach int64) (done int, after int64)
+func tallyFours(byCode []tally, first record.CodeID, insts []record.Instruction, reach int64) (done int, after int64)

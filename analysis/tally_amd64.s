@@ -10,6 +10,7 @@
 
 #define CODE(n, code) \
 	MOVL (n*Next+Inst_code)(SI), code; \
+	SUBL R10, code;                    \
 	CMPQ code, R8;                     \
 	JCC  done;                         \
 	SHLQ $5, code
@@ -26,13 +27,14 @@
 
 // SI the group, R9 the end of the last, Y14 ones, Y15 the reach before the group
 //
-// func tallyFours(byCode []tally, insts []record.Instruction, reach int64) (done int, after int64)
-TEXT ·tallyFours(SB), NOSPLIT, $0-72
+// func tallyFours(byCode []tally, first record.CodeID, insts []record.Instruction, reach int64) (done int, after int64)
+TEXT ·tallyFours(SB), NOSPLIT, $0-80
 	MOVQ         byCode_base+0(FP), DI
 	MOVQ         byCode_len+8(FP), R8
-	MOVQ         insts_base+24(FP), SI
-	MOVQ         insts_len+32(FP), R9
-	MOVQ         reach+48(FP), AX
+	MOVL         first+24(FP), R10
+	MOVQ         insts_base+32(FP), SI
+	MOVQ         insts_len+40(FP), R9
+	MOVQ         reach+56(FP), AX
 	VMOVQ        AX, X15
 	VPBROADCASTQ X15, Y15
 	VPCMPEQQ     Y14, Y14, Y14
@@ -89,10 +91,10 @@ group:
 	JNE  group
 
 done:
-	SUBQ  insts_base+24(FP), SI
+	SUBQ  insts_base+32(FP), SI
 	SHRQ  $5, SI
-	MOVQ  SI, done+56(FP)
+	MOVQ  SI, done+64(FP)
 	VMOVQ X15, AX
-	MOVQ  AX, after+64(FP)
+	MOVQ  AX, after+72(FP)
 	VZEROUPPER
 	RET

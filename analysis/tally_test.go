@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/attkit/attkit/internal/codetable"
 	"github.com/attkit/attkit/record"
 )
 
@@ -26,9 +27,11 @@ func TestTalliesEqualPlainSums(t *testing.T) {
 			segments[i] = record.Segment{Duration: inst.Duration, State: record.State(random.IntN(5))}
 			states[segments[i].State] += inst.Duration
 		}
-		got := make([]tally, len(want))
-		require.Equal(t, reach, tallyInstructions(got, insts, begin))
-		require.Equal(t, want, got)
+		var got codetable.Table[tally]
+		require.Equal(t, reach, tallyInstructions(&got, insts, begin))
+		for id := range want {
+			require.Equal(t, want[id], got.Get(record.CodeID(id)))
+		}
 
 		var sums stateTally
 		sums.add(segments)

@@ -54,11 +54,11 @@ func (l *stepList) charge(st *step, wait *waitreplay.Wait, inst *record.Instruct
 		totals.classes[st.class] += own
 		return
 	}
-	st.class = k.sites[k.siteOf[wait.Causes[0].Code]].class
+	st.class = k.sites[k.siteOf.Get(wait.Causes[0].Code)].class
 	mixed := false
 	for i := range wait.Causes {
 		op := &wait.Causes[i]
-		id := k.siteOf[op.Code]
+		id := k.siteOf.Get(op.Code)
 		c := totals.cause(id)
 		c.hits++
 		c.stall += wait.Share(inst.Stall, i)
@@ -72,7 +72,7 @@ func (l *stepList) charge(st *step, wait *waitreplay.Wait, inst *record.Instruct
 	if mixed {
 		var split classCycles
 		for i, op := range wait.Causes {
-			split[k.sites[k.siteOf[op.Code]].class] += wait.Share(own, i)
+			split[k.sites[k.siteOf.Get(op.Code)].class] += wait.Share(own, i)
 		}
 		l.splits, st.class = append(l.splits, split), classSplit
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/attkit/attkit/addresstable"
 	"github.com/attkit/attkit/export"
 	"github.com/attkit/attkit/internal/catalog"
+	"github.com/attkit/attkit/internal/codetable"
 	"github.com/attkit/attkit/internal/cut"
 	"github.com/attkit/attkit/internal/display"
 	"github.com/attkit/attkit/record"
@@ -92,25 +93,24 @@ func (w *checkedWriter) Write(p []byte) (n int, err error) {
 
 // streamCosts sums one stream.
 type streamCosts struct {
-	// byKernel is indexed by KernelID and CodeID.
-	byKernel [][]costs
+	// byKernel is indexed by KernelID.
+	byKernel []codetable.Table[costs]
 	// busyUntil has the latest end of an instruction of each live wave.
 	busyUntil map[int]int64
 }
 
 func (s *streamCosts) add(b *record.Batch) {
-	s.byKernel = append(s.byKernel, make([][]costs, len(b.Kernels)-len(s.byKernel))...)
+	s.byKernel = append(s.byKernel, make([]codetable.Table[costs], len(b.Kernels)-len(s.byKernel))...)
 	for i := range b.Waves {
 		w := &b.Waves[i]
-		byCode := append(s.byKernel[w.Kernel], make([]costs, len(b.Code)-len(s.byKernel[w.Kernel]))...)
-		s.byKernel[w.Kernel] = byCode
+		byCode := &s.byKernel[w.Kernel]
 		busyUntil := s.busyUntil[w.ID]
 		if w.First {
 			busyUntil = w.Begin
 		}
 		for i := range w.Instructions {
 			inst := &w.Instructions[i]
-			c, end := &byCode[inst.Code], max(inst.End(), busyUntil)
+			c, end := byCode.At(inst.Code), max(inst.End(), busyUntil)
 			c[hits]++
 			c[latency] += inst.Duration
 			c[stall] += inst.Stall
@@ -150,10 +150,10 @@ func newBuilder(sourceDirs []string) *builder {
 	return b
 }
 
-func (b *builder) addStream(p *cut.Piece, byKernel [][]costs) {
+func (b *builder) addStream(p *cut.Piece, byKernel []codetable.Table[costs]) {
 	d := p.Stream.Dispatch
-	for kernel, byCode := range byKernel {
-		for code, sums := range byCode {
+	for kernel := range byKernel {
+		for code, sums := range byKernel[kernel].All() {
 			if sums[hits] == 0 {
 				continue
 			}

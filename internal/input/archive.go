@@ -22,10 +22,11 @@ const (
 var errTooLarge = fmt.Errorf("it holds more than %d GiB or %d files", maxUnpackedBytes>>30, maxEntries)
 
 const (
-	zipMagic    = "PK\x03\x04"
-	tarMagic    = "ustar"
-	tarMagicAt  = 257
-	tarHeadSize = 512
+	zipMagic      = "PK\x03\x04"
+	zipEntryMagic = "PK\x01\x02"
+	tarMagic      = "ustar"
+	tarMagicAt    = 257
+	tarHeadSize   = 512
 )
 
 func isArchive(f *File) bool {
@@ -76,11 +77,21 @@ func (u *unpacker) zip() error {
 	if err != nil {
 		return err
 	}
-	archive, err := zip.OpenReader(plain.Local)
+	file, err := os.Open(plain.Local)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	size, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
+	}
+	guard := &directoryGuard{ReaderAt: file}
+	archive, err := zip.NewReader(guard, size)
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return err
 	}
-	defer archive.Close()
+	guard.lifted = true
 	for _, entry := range archive.File {
 		if err := u.count(int64(min(entry.UncompressedSize64, maxUnpackedBytes+1))); err != nil {
 			return err
@@ -100,6 +111,27 @@ func (u *unpacker) zip() error {
 		}
 	}
 	return failures
+}
+
+// A directoryGuard stops the reading of a zip file's directory, which is held whole
+// in memory, once that is surely past the limit.
+type directoryGuard struct {
+	io.ReaderAt
+	entries, bytes int
+	lifted         bool
+}
+
+func (g *directoryGuard) ReadAt(p []byte, offset int64) (int, error) {
+	// The search for the directory sees its last entries twice.
+	const seenTwice, maxBytes = 4096, 256 * maxEntries
+	n, err := g.ReaderAt.ReadAt(p, offset)
+	if !g.lifted {
+		g.entries, g.bytes = g.entries+bytes.Count(p[:n], []byte(zipEntryMagic)), g.bytes+n
+		if g.entries > maxEntries+seenTwice || g.bytes > maxBytes {
+			return 0, errTooLarge
+		}
+	}
+	return n, err
 }
 
 func (u *unpacker) tar() error {

@@ -7,7 +7,7 @@ import (
 )
 
 // maxKernels bounds the kernel table against damaged streams.
-const maxKernels = 1 << 16
+const maxKernels = 1 << 13
 
 const addressMask = 1<<48 - 1
 
