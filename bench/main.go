@@ -61,7 +61,7 @@ func parseFlags() *bench {
 	pflag.StringVar(&b.work, "work", "", "folder that keeps the inputs for later runs (default: a temporary one)")
 	pflag.StringVar(&b.object, "object", "", "code object for disasm (default: the largest of the corpus)")
 	pflag.StringSliceVar(&b.cases, "cases", []string{"gfx950-triton-gemm-a", "gfx950-four-dispatches", "gfx1100-gemm", "gfx1201-gemm"}, "corpus cases to enlarge; scale uses the first")
-	pflag.StringArrayVar(&b.commands, "command", everyCommand, "attdecode arguments for scale, before the input; OUT stands for a scratch path; repeatable")
+	pflag.StringArrayVar(&b.commands, "command", everyCommand, "attdecode arguments for scale, before the input; OUT stands for a scratch path and IN for the input; repeatable")
 	pflag.Float64Var(&b.megabytes, "mb", 128, "size of the inputs of decode, peer and workers")
 	pflag.Float64Var(&b.largeMegabytes, "large-mb", 1000, "size of the large input of scale")
 	pflag.IntVar(&b.runs, "runs", 3, "runs of each measurement; the fastest counts")

@@ -14,7 +14,7 @@ import (
 const arrowExport = "export --format arrow -o OUT"
 
 var everyCommand = []string{
-	"", "hotspots", "annotate", "loops", "waits", "occupancy", "waves", "counters", "markers", "report -o OUT", arrowExport,
+	"", "hotspots", "annotate", "loops", "waits", "occupancy", "waves", "counters", "markers", "diff IN", "report -o OUT", arrowExport,
 	"export --format packed-occupancy -o OUT", "export --format pprof -o OUT", "export --format perfetto -o OUT",
 	"export --format json -o OUT", "export --format csv -o OUT", "export --format viewer -o OUT",
 }
@@ -112,13 +112,23 @@ func (b *bench) scale() error {
 	if err != nil {
 		return err
 	}
-	printHeader("Command on "+b.cases[0], fmt.Sprintf("%g MB", b.largeMegabytes/10), "Memory", fmt.Sprintf("%g MB", b.largeMegabytes), "Memory", "Time ratio")
+	printHeader("Command on "+b.cases[0], fmt.Sprintf("%g MB", b.largeMegabytes/10), "Memory", fmt.Sprintf("%g MB", b.largeMegabytes), "Memory",
+		"Time ratio", "Output", "Plain write", "Its ratio")
 	for _, command := range b.commands {
 		s, err := b.best(b.attdecodeTrial(allCores, command, small), b.attdecodeTrial(allCores, command, large))
 		if err != nil {
 			return err
 		}
-		printRow(commandCell(command), b.time(s[0]), s[0].memory(), b.time(s[1]), s[1].memory(), b.ratio(s[1], s[0]))
+		row := []string{commandCell(command), b.time(s[0]), s[0].memory(), b.time(s[1]), s[1].memory(), b.ratio(s[1], s[0]), "", "", ""}
+		// The disk can set the pace for an output that is larger than its input.
+		if float64(s[1].outputBytes) > b.largeMegabytes*1e6 {
+			plain, err := b.best(b.writeTrial(s[0].outputBytes), b.writeTrial(s[1].outputBytes))
+			if err != nil {
+				return err
+			}
+			row = append(row[:len(row)-3], fmt.Sprintf("%.1f GB", float64(s[1].outputBytes)/1e9), b.time(plain[1]), b.ratio(plain[1], plain[0]))
+		}
+		printRow(row...)
 	}
 	return nil
 }
@@ -135,7 +145,7 @@ func (b *bench) many() error {
 	if err != nil {
 		return err
 	}
-	out := filepath.Join(b.work, "out")
+	out := b.outputs()
 	printHeader("Command", "Time", "Memory")
 	for _, command := range []string{"", arrowExport} {
 		s, err := b.best(func() (sample, error) {

@@ -9,6 +9,7 @@ import (
 	"compress/gzip"
 	"debug/elf"
 	"encoding/binary"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -131,6 +132,32 @@ func TestBundlePastTheLimitsIsRefused(t *testing.T) {
 	output, status := runCapped(t, "disasm", filepath.Join(exporttest.Save(t, map[string][]byte{"code.co": bundle}), "code.co"))
 	assert.Equal(t, exitNoResult, status)
 	assert.Regexp(t, "code.co: the offload bundle at byte 0: its header is damaged", output)
+}
+
+func TestViewerDirectoriesPastTheLimits(t *testing.T) {
+	rows := []byte(`{"code":[`)
+	for i := range 1<<20 + 1 {
+		rows = fmt.Appendf(rows, `["v_mov_b32_e32 v0, %d",0,%[1]d,"k.hip:%[1]d",1,%d],`, i+1, 4096+4*i)
+	}
+	const wave = `"0":["se0_sm0_sl0_wv0.json",0,0],`
+	for _, c := range []struct {
+		name    string
+		content []byte
+		want    string
+	}{
+		{"code.json", rows, "more than 1048576 rows"},
+		{"code.json", gzipped([]byte(`{"code":[["`), bytes.Repeat([]byte("a"), 16<<20), 200), "longer than 64 MiB"},
+		{"occupancy.json", gzipped([]byte(`{"dispatches":`), bytes.Repeat([]byte("["), 16<<20), 200), "longer than 64 MiB"},
+		{"filenames.json", gzipped([]byte(`{"gfxip":9,"wave_filenames":{"0":{"0":{"0":{`), bytes.Repeat([]byte(wave), 1<<16), 200), "more than 2097152 waves"},
+	} {
+		out := t.TempDir()
+		exportLine(t, "export --format viewer -o", out, exporttest.Demo(t))
+		path := filepath.Join(out, "ui_output_agent_1_dispatch_1", c.name)
+		require.FileExists(t, path)
+		require.NoError(t, os.WriteFile(path, c.content, 0o666))
+		output, _ := runCapped(t, "--json", out)
+		assert.Regexp(t, c.name+".*"+c.want, output)
+	}
 }
 
 const floodBase, floodEntry = 0x7f00_0000_0000, 0x1000

@@ -6,7 +6,11 @@ package packed
 import (
 	"context"
 	"fmt"
+	"io/fs"
+	"os"
 	"path"
+	"path/filepath"
+	"slices"
 	"strconv"
 
 	"github.com/goccy/go-json"
@@ -71,7 +75,26 @@ func Write(ctx context.Context, trace *att.Trace, dir string, options Options) (
 	if err == nil {
 		err = out.Commit()
 	}
-	return append(diagnostics, warnings...), err
+	return slices.Concat(diagnostics, warnings, noteOthers(dir, folders)), err
+}
+
+// noteOthers tells of files in dir that look like a part of this export, but are not.
+func noteOthers(dir string, folders []string) []att.Diagnostic {
+	others, _ := fs.Glob(os.DirFS(dir), "agent_*_dispatch_*/"+fileName)
+	if _, err := os.Stat(filepath.Join(dir, fileName)); err == nil {
+		others = append(others, fileName)
+	}
+	ours := map[string]bool{}
+	for _, folder := range folders {
+		ours[path.Join(folder, fileName)] = true
+	}
+	if others = slices.DeleteFunc(others, func(name string) bool { return ours[name] }); len(others) == 0 {
+		return nil
+	}
+	return []att.Diagnostic{{Path: dir, Diagnostic: record.Diagnostic{
+		Severity: record.Warning, Kind: record.LeftOut, Count: int64(len(others)),
+		Message: fmt.Sprintf("files of an earlier export (%d, such as %s) were left as they are; remove them, or export to a new folder", len(others), others[0]),
+	}}}
 }
 
 // A dispatchFile writes one occupancy.json. Write errors stay in the buffered

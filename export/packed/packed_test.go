@@ -14,6 +14,7 @@ import (
 	"github.com/attkit/attkit/export/packed"
 	"github.com/attkit/attkit/internal/corpus"
 	"github.com/attkit/attkit/internal/encode"
+	"github.com/attkit/attkit/internal/exporttest"
 	"github.com/attkit/attkit/occupancy"
 	"github.com/attkit/attkit/record"
 )
@@ -83,6 +84,19 @@ func TestEachDispatchHasAFolder(t *testing.T) {
 	const end = 1 | 2<<12 | 9<<14 | 3<<19 | 10<<23
 	assert.Equal(t, map[string][]uint64{"2": {end | 1<<18, end}}, engines)
 	assert.Equal(t, record.PrecisionLost, diagnostics[len(diagnostics)-1].Kind)
+}
+
+func TestFilesOfAnEarlierExportArePointedOut(t *testing.T) {
+	dir, s := t.TempDir(), withKernels(9, 1, 80, record.Place{})
+	last := func(streams ...*encode.Stream) string {
+		diagnostics, err := packed.Write(t.Context(), exporttest.Open(t, att.Options{}, saved(t, streams...)), dir, packed.Options{})
+		require.NoError(t, err)
+		return diagnostics[len(diagnostics)-1].Message
+	}
+	assert.NotContains(t, last(s), "earlier export")
+	assert.NotContains(t, last(s), "earlier export")
+	assert.Contains(t, last(s, s), "earlier export (1, such as occupancy.json)")
+	assert.Contains(t, last(s), "earlier export (2, such as agent_9_dispatch_1/occupancy.json)")
 }
 
 func TestNothingWrapsSilently(t *testing.T) {

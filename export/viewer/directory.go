@@ -20,12 +20,13 @@ const layoutVersion = "3.0.0"
 
 // A directory writes the files of one dispatch.
 type directory struct {
-	folder   *staging.Folder
-	dispatch *att.Dispatch
-	index    *index
-	listing  *listing
-	states   *stateCounts
-	waves    *waveWriter
+	folder    *staging.Folder
+	dispatch  *att.Dispatch
+	index     *index
+	listing   *listing
+	states    *stateCounts
+	waves     *waveWriter
+	waveCount int
 
 	ids catalog.Catalog
 	// kernels and kernelNames are indexed by kernel id.
@@ -87,10 +88,25 @@ func (d *directory) add(p *cut.Piece) {
 	}
 	for i := range p.Waves {
 		d.waves.add(se, &p.Waves[i])
+		if p.Waves[i].First {
+			d.waveCount++
+		}
 	}
 	if p.Last {
 		d.endStream(se, p.Batch)
 	}
+}
+
+// The most that can be read back. Tests lower them.
+var maxWaves, maxLines = viewerdir.MaxWaves, viewerdir.MaxCodeRows
+
+// err returns what keeps the directory from being written, or read again.
+func (d *directory) err() error {
+	if d.waveCount > maxWaves || len(d.listing.lines) > maxLines {
+		return fmt.Errorf("%s: dispatch %d has more than the %d detailed waves or %d lines of code that a viewer directory may have; narrow the export with --se, --kernel or --wave",
+			d.dispatch.Process, d.dispatch.ID, maxWaves, maxLines)
+	}
+	return d.folder.Err()
 }
 
 // addEvents merges the two kinds in order of time.
@@ -164,7 +180,7 @@ func (d *directory) finish(ctx context.Context, stats *staging.File, sources *ad
 	d.listing.writeCode(d.folder, d.kernels)
 	d.listing.writeSnapshots(d.folder, sources)
 	d.index.suspend(d.kernels)
-	return cmp.Or(d.states.write(ctx), d.listing.writeStats(stats), stats.Close(), d.folder.Err())
+	return cmp.Or(d.states.write(ctx), d.listing.writeStats(stats), stats.Close(), d.err())
 }
 
 // A series writes one engine's shader data or other-SIMD records, in files of

@@ -8,3 +8,10 @@ func SetRunLength(t *testing.T, n int) {
 	runLength = n
 	t.Cleanup(func() { runLength = old })
 }
+
+// SetLimits lowers those of a directory.
+func SetLimits(t *testing.T, waves, lines int) {
+	oldWaves, oldLines := maxWaves, maxLines
+	maxWaves, maxLines = waves, lines
+	t.Cleanup(func() { maxWaves, maxLines = oldWaves, oldLines })
+}

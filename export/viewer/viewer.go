@@ -57,7 +57,7 @@ func Write(ctx context.Context, trace *att.Trace, dir string, options Options) (
 			indexes = append(indexes, current.index)
 		}
 		if current.add(p); !p.EndsDispatch() {
-			return current.folder.Err()
+			return current.err()
 		}
 		finished := current
 		current = nil

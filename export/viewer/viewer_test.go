@@ -120,6 +120,24 @@ func TestLongTracesMergeStatesFromDisk(t *testing.T) {
 	}
 }
 
+func TestWhatCouldNotBeReadBackIsNotWritten(t *testing.T) {
+	const demoWaves = 56
+	trace := exporttest.Open(t, att.Options{}, exporttest.Demo(t))
+	export := func(waves, lines int) (string, error) {
+		viewer.SetLimits(t, waves, lines)
+		dir := filepath.Join(t.TempDir(), "out")
+		_, err := viewer.Write(t.Context(), trace, dir, viewer.Options{})
+		return dir, err
+	}
+	_, err := export(demoWaves, 10_000)
+	require.NoError(t, err)
+	for _, limits := range [][2]int{{demoWaves - 1, 10_000}, {demoWaves, 10}} {
+		dir, err := export(limits[0], limits[1])
+		assert.ErrorContains(t, err, "narrow the export")
+		assert.NoDirExists(t, dir)
+	}
+}
+
 func TestMarkersAndAwkwardNames(t *testing.T) {
 	out := write(t, att.Options{}, viewer.Options{}, exporttest.Eventful(t))
 	dir := filepath.Join(out, "ui_output_agent_7_dispatch_3")

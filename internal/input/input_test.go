@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -40,8 +41,10 @@ func TestNames(t *testing.T) {
 
 func TestAgentInfo(t *testing.T) {
 	const gpu = `"GPU",304,"gfx942","MI300X"` + "\r\n"
-	assert.Equal(t, []Agent{{Chip: "gfx942", Product: "MI300X", ComputeUnits: 304}},
-		ParseAgentInfo(`"Agent_Type","Cu_Count","Name","Product_Name"`+"\r\n\r\n"+`"CPU",64,"a CPU",""`+"\r\n"+gpu+gpu))
+	const text = `"Agent_Type","Cu_Count","Name","Product_Name"` + "\r\n\r\n" + `"CPU",64,"a CPU",""` + "\r\n" + gpu + gpu
+	for _, change := range [][2]string{{",", ","}, {",", ";"}, {",", "\t"}, {"\r\n", "\r"}, {`"`, ""}, {`"Agent_Type`, " \n\"Agent_Type"}} {
+		assert.Equal(t, []Agent{{Chip: "gfx942", Product: "MI300X", ComputeUnits: 304}}, ParseAgentInfo(strings.ReplaceAll(text, change[0], change[1])), "%q", change)
+	}
 }
 
 func TestTooLargeAFileIsRefusedWithoutBeingHeld(t *testing.T) {

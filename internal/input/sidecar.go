@@ -42,10 +42,12 @@ func (f *File) Text() (string, error) {
 	return string(content), err
 }
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // lines yields the numbered lines that are not blank or comments, trimmed.
 func lines(text string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
-		for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
+		for i, line := range strings.Split(lineEnds.Replace(text), "\n") {
 			if line = strings.TrimSpace(line); line != "" && line[0] != '#' && !yield(i+1, line) {
 				return
 			}
@@ -117,8 +119,13 @@ type Agent struct {
 // ParseAgentInfo returns the distinct kinds of GPU in an agent_info.csv. The
 // file only adds detail, so what cannot be read is left out.
 func ParseAgentInfo(text string) (agents []Agent) {
+	text = strings.TrimSpace(lineEnds.Replace(text))
 	reader := csv.NewReader(strings.NewReader(text))
 	reader.FieldsPerRecord = -1
+	// A spreadsheet may have saved it with another separator.
+	if i := strings.IndexAny(text, ",;\t"); i >= 0 {
+		reader.Comma = rune(text[i])
+	}
 	rows, _ := reader.ReadAll()
 	for _, row := range rows[min(1, len(rows)):] {
 		field := func(name string) string {

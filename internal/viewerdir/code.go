@@ -117,8 +117,8 @@ func (d *Dir) readCode() *Code {
 func readCodeRows(s *scanner) (rows []codeRow) {
 	for inside := s.enter('['); inside && s.more(); {
 		var row codeRow
-		if s.decode(&[]any{&row.text, nil, &row.line, &row.source, &row.address.CodeObject, &row.address.PC}); len(rows) == maxCodeRows {
-			s.failf("it has more than %d rows", maxCodeRows)
+		if s.decode(&[]any{&row.text, nil, &row.line, &row.source, &row.address.CodeObject, &row.address.PC}); len(rows) == MaxCodeRows {
+			s.failf("it has more than %d rows", MaxCodeRows)
 		}
 		if s.err == nil {
 			rows = append(rows, row)
@@ -132,8 +132,8 @@ func readFuncmaps(s *scanner, sections map[uint64][]byte) {
 	for n, inside := 0, s.enter('['); inside && s.more(); n++ {
 		var object, id uint64
 		var letter, name, location string
-		if s.decode(&[]any{&object, &id, &letter, &name, &location}); n == maxCodeRows {
-			s.failf("it has more than %d markers", maxCodeRows)
+		if s.decode(&[]any{&object, &id, &letter, &name, &location}); n == MaxCodeRows {
+			s.failf("it has more than %d markers", MaxCodeRows)
 		}
 		if location != "" && letter != "U" {
 			name += "@" + location

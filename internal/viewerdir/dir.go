@@ -18,9 +18,9 @@ import (
 // Limits on what one directory may hold.
 const (
 	maxEngines  = 1024
-	maxWaves    = 4 << 20
+	MaxWaves    = 2 << 20
 	maxKernels  = 1 << 20
-	maxCodeRows = 4 << 20
+	MaxCodeRows = 1 << 20
 	maxCounters = 64
 )
 
@@ -279,8 +279,8 @@ func (d *Dir) indexQuietWaves(s *scanner, e *engine) {
 func (d *Dir) addWave(s *scanner, e *engine, w waveEntry) {
 	w.begin = max(s.time(w.begin), 0)
 	w.end = max(s.time(w.end), w.begin)
-	if d.waves++; d.waves > maxWaves {
-		s.failf("it lists more than %d waves", maxWaves)
+	if d.waves++; d.waves > MaxWaves {
+		s.failf("it lists more than %d waves", MaxWaves)
 	}
 	e.waves = append(e.waves, w)
 }
@@ -302,8 +302,8 @@ func fileList(s *scanner) (names []string) {
 	for inside := s.enter('['); inside && s.more(); {
 		var name string
 		s.decode(&[]any{&name})
-		if names = append(names, name); len(names) > maxWaves {
-			s.failf("it lists more than %d files", maxWaves)
+		if names = append(names, name); len(names) > MaxWaves {
+			s.failf("it lists more than %d files", MaxWaves)
 		}
 	}
 	return names
