@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	att "github.com/attkit/attkit"
+	"github.com/attkit/attkit/internal/assembly"
 	"github.com/attkit/attkit/internal/table"
 	"github.com/attkit/attkit/record"
 )
@@ -21,8 +22,11 @@ func (e *exporter) addInstructions(wave int32, insts []record.Instruction) {
 	t, n := e.tables[instructions], len(insts)
 	v := t.Vectors
 	fill(grow(&v[0].Int32s, n), wave)
-	copyTimes(insts, grow(&v[1].Int64s, n), grow(&v[3].Int64s, n), grow(&v[4].Int64s, n))
-	if unknown := copyKinds(insts, e.ids.Code(), grow(&v[2].Enums, n), grow(&v[5].Int32s, n)); unknown {
+	columns := instructionColumns{
+		times: grow(&v[1].Int64s, n), categories: grow(&v[2].Enums, n), stalls: grow(&v[3].Int64s, n),
+		durations: grow(&v[4].Int64s, n), codes: grow(&v[5].Int32s, n),
+	}
+	if unknown := columns.fill(insts, e.ids.Code()); unknown {
 		for i := range insts {
 			if insts[i].Code == 0 {
 				v[5].Nulls = append(v[5].Nulls, int32(t.Rows+i))
@@ -30,6 +34,23 @@ func (e *exporter) addInstructions(wave int32, insts []record.Instruction) {
 		}
 	}
 	t.Added(n)
+}
+
+// instructionColumns is the room for some instructions.
+type instructionColumns struct {
+	times, stalls, durations []int64
+	categories               []uint8
+	codes                    []int32
+}
+
+// fill reports whether an instruction's code is unknown.
+func (c *instructionColumns) fill(insts []record.Instruction, ids []int32) (unknown bool) {
+	done := 0
+	if assembly.Enabled {
+		done = fillAssembly(c, insts, ids)
+	}
+	copyTimes(insts[done:], c.times[done:], c.stalls[done:], c.durations[done:])
+	return copyKinds(insts[done:], ids, c.categories[done:], c.codes[done:])
 }
 
 func fill(values []int32, value int32) {
