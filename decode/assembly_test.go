@@ -9,6 +9,8 @@ import (
 
 	"github.com/attkit/attkit/decode"
 	"github.com/attkit/attkit/internal/assembly"
+	"github.com/attkit/attkit/internal/encode"
+	"github.com/attkit/attkit/internal/token"
 )
 
 // decodeBothWays requires the assembly and Go loops to give the same records.
@@ -42,4 +44,22 @@ func requireSame[T comparable](t testing.TB, wave int, want, got []T) {
 
 func TestAssemblyEqualsGoOnWholeStreams(t *testing.T) {
 	eachStream(t, 1500, func(t *testing.T, stream []byte, options decode.Options) { decodeBothWays(t, stream, options) })
+}
+
+// A token that the end cuts short is dropped, wherever the assembly's last block begins.
+func TestAssemblyEqualsGoAtEveryCut(t *testing.T) {
+	s := launched(9)
+	s.Start(100, elsewhere).End(900)
+	for filler := range 40 {
+		last := encode.New(9)
+		for range filler {
+			last.Token(0, token.Misc, nil)
+		}
+		last.Wave(elsewhere).Data(0, 7)
+		last.Counters(0, 0, 0, [4]uint64{1, 2, 3, 4})
+		stream := append(s.Bytes(), last.Bytes()[token.HeaderSize:]...)
+		for length := len(s.Bytes()); length <= len(stream); length++ {
+			decodeBothWays(t, stream[:length], decode.Options{})
+		}
+	}
 }

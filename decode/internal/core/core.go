@@ -20,7 +20,7 @@ const Lookahead = 1 << 12
 
 // Overrun is how far a hot loop may go past its limit. It is given a limit that
 // much earlier, so that it neither reads past the data nor decides where a batch ends.
-const Overrun = 64
+const Overrun = 72
 
 // A Window is a piece of a stream. Zero bytes follow the data, so a load at any
 // offset is in range.

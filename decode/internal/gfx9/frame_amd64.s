@@ -192,7 +192,8 @@ listOther:
 	VPBROADCASTW X0, X0
 	VMOVQ        X0, stretch_times(R9)(DX*2)
 	SHLL         $2, AX
-	SHRXQ        AX, ·sizes(SB), AX
+	LEAQ         ·sizes(SB), CX
+	SHRXQ        AX, (CX), AX
 	ANDL         $15, AX
 	ADDQ         AX, DX
 
