@@ -11,7 +11,7 @@ const (
 	everyWord = 0x0001_0001_0001_0001
 )
 
-// common is the hot loop. It takes filler, ISSUE and INST tokens, which are
+// common is the portable hot loop. It takes filler, ISSUE and INST tokens, which are
 // nearly all of a busy stream, and returns the offset of any other.
 func (d *Decoder) common(w *core.Window, pos, limit int) int {
 	time := d.clock.Now

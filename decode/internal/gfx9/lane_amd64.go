@@ -74,6 +74,8 @@ func (s *stretch) catchUp(i uint8, to *slot, position uint16, plainInst bool) {
 }
 
 // An instTable is indexed by an INST token's kind and SIMD, for one phase.
+//
+//nolint:unused // the assembly uses what Go does not
 type instTable struct {
 	// kinds has an instruction's Code and Category, as they lie in memory. It is 0
 	// unless the kind is plain.

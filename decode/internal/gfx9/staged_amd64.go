@@ -3,9 +3,6 @@
 package gfx9
 
 import (
-	"math"
-	"sync"
-
 	"github.com/attkit/attkit/decode/internal/core"
 	"github.com/attkit/attkit/internal/token"
 )
@@ -22,81 +19,14 @@ import (
 // another token touches that wave. For any token but a plain INST, the slot first
 // catches up, and the Go code then finds it as if it had been given every token.
 
-const (
-	// stretchWords keeps a stretch's lists in the processor's nearest cache.
-	stretchWords = 1 << 14
-	// listSlack is room for a block that begins in the stretch, and for whole-vector stores.
-	listSlack = 64
-	maxIssues = stretchWords/2 + listSlack
-	maxOthers = 1 << 10
-	slotCount = 4 * token.Gfx9Slots
-)
-
-// A queued is a status that waits, in a list of those of its slot.
-type queued struct {
-	// next indexes stretch.queued.
-	next uint32
-	// key has the token's position in the low half, and the complement of the status
-	// in the top two bits, so that one comparison tests both.
-	key uint32
-}
-
-const (
-	statusShift   = 30
-	queuedIssued  = (3 - token.Gfx9Issued) << statusShift
-	queuedRefused = (3 - token.Gfx9Refused) << statusShift
-)
-
-// endOfQueue lies after every position, and leads to itself.
-var endOfQueue = queued{key: math.MaxUint32}
-
-func (q *queued) position() uint16 { return uint16(q.key) }
-func (q *queued) status() uint64   { return uint64(^q.key >> statusShift) }
-
-// A stretch is the working storage for one piece of a window. Positions count
-// words from its first byte.
-type stretch struct {
-	lanes [64]lane
-	// firsts has each slot's oldest status that waits.
-	firsts [64]queued
-	// times has the clock after each word, in units of Gfx9DeltaUnit from begin.
-	times  [stretchWords + listSlack]uint16
-	issues [maxIssues]uint16
-	insts  [stretchWords + listSlack]uint16
-	others [maxOthers + 1]uint16 // neither filler, ISSUE nor INST
-	groups [maxIssues / 8]issueGroup
-	// queued begins with endOfQueue, and then has two places for each ISSUE token.
-	// The statuses of crowded groups follow.
-	queued [1 + (2+token.Gfx9Slots)*maxIssues]queued
-
-	issueCount, instCount, otherCount int
-	begin                             int64
-}
-
-// An issueGroup is what queueStatuses notes of eight ISSUE tokens.
-type issueGroup struct {
-	// slots has, for each token, those of its first two statuses. For one that
-	// it lacks, it has a slot that does not exist.
-	slots [8][2]uint16
-	// crowded is not 0 if a token has a third.
-	crowded uint32
-}
-
-var stretches = sync.Pool{New: func() any {
-	s := new(stretch)
-	s.queued[0] = endOfQueue
-	for i := range s.firsts {
-		s.firsts[i] = endOfQueue
-	}
-	return s
-}}
-
 // frameTokens takes about that many words, or stops early at a time reset or when
 // a list is full. It returns how many it took.
 //
 //go:noescape
 func frameTokens(s *stretch, first *byte, words int) int
 
+// queueStatuses fills the queues, which must be empty, from s.issues.
+//
 //go:noescape
 func queueStatuses(s *stretch, first *byte)
 
@@ -229,8 +159,4 @@ func (d *Decoder) slotsTouchedBy(word uint64) []uint8 {
 		return nil
 	}
 	return everySlot[simd*token.Gfx9Slots+slot:][:1]
-}
-
-func (s *stretch) timeAt(position uint16) int64 {
-	return s.begin + int64(s.times[position])*token.Gfx9DeltaUnit
 }

@@ -43,6 +43,8 @@ var _, _ = [1]struct{}{}[unsafe.Sizeof(opening{})-4], [1]struct{}{}[unsafe.Sizeo
 
 // A trailer is the padding, EXEC and TIME tokens that lie wholly within 12 bits. They
 // follow most tokens, in no order that could be predicted.
+//
+//nolint:unused // the assembly uses what Go does not
 type trailer struct{ bits, delta uint8 }
 
 //nolint:unused // the assembly reads it
