@@ -20,7 +20,7 @@ import (
 // catches up, and the Go code then finds it as if it had been given every token.
 
 // frameTokens takes about that many words, or stops early at a time reset or when
-// a list is full. It returns how many it took.
+// a list is full. It returns how many it took, which is 0 only at a reset.
 //
 //go:noescape
 func frameTokens(s *stretch, first *byte, words int) int
@@ -43,11 +43,8 @@ func (d *Decoder) staged(w *core.Window, pos, limit int) int {
 	}
 	s := stretches.Get().(*stretch)
 	defer stretches.Put(s)
-	for pos < limit && !d.Findings.Abandoned {
+	for pos < limit && !isReset(w.Word(uint16(pos))) && !d.Findings.Abandoned {
 		words := frameTokens(s, &w.Bytes[pos], min(stretchWords, (limit-pos+1)/2))
-		if words == 0 {
-			break
-		}
 		s.begin = d.clock.Now
 		words = d.takeStretch(s, w, pos, words)
 		d.clock.Now = s.timeAt(uint16(words - 1))
@@ -58,12 +55,19 @@ func (d *Decoder) staged(w *core.Window, pos, limit int) int {
 
 // takeStretch returns how many words it took: all, unless the stream is abandoned.
 func (d *Decoder) takeStretch(s *stretch, w *core.Window, pos, words int) int {
+	if s.issueCount == 0 {
+		return d.takeTokens(s, w, pos, words)
+	}
 	queueStatuses(s, &w.Bytes[pos])
-	for _, i := range everySlot {
-		s.open(i, &d.slots[i])
+	active := make([]uint8, 0, slotCount)
+	for _, i := range &everySlot {
+		if s.firsts[i&63] != endOfQueue {
+			active = append(active, i)
+			s.open(i, &d.slots[i])
+		}
 	}
 	words = d.takeTokens(s, w, pos, words)
-	for _, i := range everySlot {
+	for _, i := range active {
 		s.catchUp(i, &d.slots[i], uint16(words), false)
 		s.firsts[i] = endOfQueue
 	}
