@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -160,11 +161,13 @@ func TestViewerDirectoriesPastTheLimits(t *testing.T) {
 	}
 }
 
-const floodBase, floodEntry = 0x7f00_0000_0000, 0x1000
+const (
+	floodBase, floodEntry = 0x7f00_0000_0000, 0x1000
+	vMov, sEndpgm         = 0x7e000280, 0xbf810000
+)
 
 // manyKernels runs one wave of each of some kernels, which have that many instructions.
 func manyKernels(kernels, length int) map[string][]byte {
-	const vMov, sEndpgm = 0x7e000280, 0xbf810000
 	body := elftest.Pack(nil, append(slices.Repeat([]uint32{vMov}, length-1), sEndpgm))
 	body = append(body, make([]byte, -len(body)&255)...)
 	object := elftest.Object{Mach: elftest.GFX942, Sections: []elftest.Section{elftest.Text(floodEntry, bytes.Repeat(body, kernels))}}
@@ -192,6 +195,21 @@ func TestKernelsPastTheLimitAreReported(t *testing.T) {
 	output, status := runCapped(t, "hotspots", dir)
 	assert.Equal(t, exitDataLost, status)
 	assert.Contains(t, output, "more than 8192 kernel addresses, and the rest are left unknown")
+}
+
+func TestEachOfManyKernelsIsTriedAndCounted(t *testing.T) {
+	const kernels, length = 300, 64
+	files := manyKernels(kernels, length)
+	output, status := runCapped(t, "--json", exporttest.Save(t, files))
+	assert.Equal(t, exitOK, status)
+	assert.Equal(t, kernels, strings.Count(output, fmt.Sprintf(`"instructions": %d,`, length)))
+	assert.Equal(t, kernels, strings.Count(output, `"unresolved_instructions": 0,`))
+
+	object := files["p_gfx942_code_object_id_1.out"]
+	const sBranch = 0xbf820000
+	binary.LittleEndian.PutUint32(object[bytes.LastIndex(object, elftest.Pack(nil, []uint32{vMov, vMov, sEndpgm})):], sBranch)
+	output, _ = runCapped(t, "--json", exporttest.Save(t, files))
+	assert.Contains(t, output, fmt.Sprintf("the waves that start at %#x do not follow it", floodEntry+(kernels-1)*length*4))
 }
 
 // flood repeats some tokens for megabytes, after a wave's start in every slot.
