@@ -52,11 +52,11 @@ func TestCrowdedFolderGivesEachProcessItsObject(t *testing.T) {
 }
 
 func TestBestKeepsTheLeastTimeAndTheMostMemory(t *testing.T) {
-	samples := []sample{{3, 1, 10, 7}, {2, 4, 30, 7}, {5, 2, 20, 7}}
+	samples := []sample{{3, 1, 10, 7, 0}, {2, 4, 30, 7, 0}, {5, 2, 20, 7, 0}}
 	best, err := (&bench{runs: 3, work: t.TempDir()}).best(func() (s sample, _ error) {
 		s, samples = samples[0], samples[1:]
 		return s, nil
 	})
 	require.NoError(t, err)
-	assert.Equal(t, []sample{{2, 1, 30, 7}}, best)
+	assert.Equal(t, []sample{{2, 1, 30, 7, 3}}, best)
 }

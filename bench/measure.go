@@ -19,6 +19,8 @@ type sample struct {
 	wall, cpu   float64 // seconds
 	peakBytes   int64   // 0 if the system does not tell
 	outputBytes int64
+	// medianWall is set by best.
+	medianWall float64
 }
 
 // trial runs something once.
@@ -107,16 +109,19 @@ func (b *bench) writeTrial(size int64) trial {
 // all alike. It returns the least time and the most memory of each.
 func (b *bench) best(trials ...trial) ([]sample, error) {
 	defer os.RemoveAll(b.outputs())
-	best := make([]sample, len(trials))
+	best, walls := make([]sample, len(trials)), make([][]float64, len(trials))
 	for run := range b.runs {
 		for i, t := range trials {
 			s, err := t()
 			if err != nil {
 				return nil, err
 			}
+			walls[i] = append(walls[i], s.wall)
 			if run > 0 {
-				s = sample{min(s.wall, best[i].wall), min(s.cpu, best[i].cpu), max(s.peakBytes, best[i].peakBytes), s.outputBytes}
+				s.wall, s.cpu, s.peakBytes = min(s.wall, best[i].wall), min(s.cpu, best[i].cpu), max(s.peakBytes, best[i].peakBytes)
 			}
+			slices.Sort(walls[i])
+			s.medianWall = (walls[i][run/2] + walls[i][(run+1)/2]) / 2
 			best[i] = s
 		}
 	}

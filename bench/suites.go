@@ -88,7 +88,7 @@ func (b *bench) peerAlone() error {
 // workers always compares elapsed time, since a second worker saves no CPU time.
 func (b *bench) workers() error {
 	const streams = 8
-	printHeader(fmt.Sprintf("Case (%g MB in %d streams)", b.megabytes, streams), "One worker", "Two workers", "Speed-up", "Memory")
+	printHeader(fmt.Sprintf("Case (%g MB in %d streams)", b.megabytes, streams), "One worker", "Two workers", "Speed-up", "Speed-up of medians", "Memory")
 	for _, name := range b.cases {
 		dir, err := b.enlarged(name, b.megabytes, streams)
 		if err != nil {
@@ -98,7 +98,8 @@ func (b *bench) workers() error {
 		if err != nil {
 			return err
 		}
-		printRow(name, formatSeconds(s[0].wall), formatSeconds(s[1].wall), formatRatio(s[0].wall, s[1].wall), s[1].memory())
+		printRow(name, formatSeconds(s[0].wall), formatSeconds(s[1].wall), formatRatio(s[0].wall, s[1].wall),
+			formatRatio(s[0].medianWall, s[1].medianWall), s[1].memory())
 	}
 	return nil
 }
