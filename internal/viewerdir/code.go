@@ -54,8 +54,15 @@ func (o *Objects) of(id uint64, chip string, l *listing, funcmap []byte) (*addre
 		return nil, err
 	}
 	digest := sha256.New()
-	if err := json.NewEncoder(digest).Encode([]any{id, chip, l.rows, l.functions, funcmap}); err != nil {
+	encoder := json.NewEncoder(digest)
+	if err := encoder.Encode([]any{id, chip, l.functions, funcmap}); err != nil {
 		return nil, err
+	}
+	// The encoder holds the whole text of a value, so the rows go a few at a time.
+	for rows := range slices.Chunk(l.rows, 1024) {
+		if err := encoder.Encode(rows); err != nil {
+			return nil, err
+		}
 	}
 	shared, _ := o.byDigest.LoadOrStore(string(digest.Sum(nil)), object)
 	return shared.(*addresstable.Object), nil
