@@ -20,11 +20,6 @@
 	VPADDQ     (DI)(code*1), Y0, Y0; \
 	VMOVDQU    Y0, (DI)(code*1)
 
-// HALVES loads the same half of two instructions.
-#define HALVES(offset, x, y) \
-	VMOVDQU     (offset)(SI), x; \
-	VINSERTI128 $1, (2*Next+offset)(SI), y, y
-
 // SI the group, R9 the end of the last, Y14 ones, Y15 the reach before the group
 //
 // func tallyFours(byCode []tally, first record.CodeID, insts []record.Instruction, reach int64) (done int, after int64)

@@ -15,3 +15,8 @@
 #define STALL $4
 #define VALU  $6
 #define IMMED $9
+
+// HALVES loads the same half of two instructions, from SI on, that lie one apart.
+#define HALVES(offset, x, y) \
+	VMOVDQU     (offset)(SI), x; \
+	VINSERTI128 $1, (2*Next+offset)(SI), y, y

@@ -12,11 +12,6 @@
 	JCC     done;                       \
 	VPINSRD $n, 4(DI)(AX*4), X5, X5
 
-// HALVES loads the same half of two instructions.
-#define HALVES(offset, x, y) \
-	VMOVDQU     (offset)(SI), x; \
-	VINSERTI128 $1, (2*Next+offset)(SI), y, y
-
 // SI the group, CX its row, DX the end, DI ids, BX how many of them are known
 //
 // func fillAssembly(c *instructionColumns, insts []record.Instruction, ids []int32) int

@@ -97,18 +97,3 @@ var instTables = func() (tables [4]instTable) {
 	}
 	return tables
 }()
-
-// setBits lists the bits that are set in each byte.
-//
-//nolint:unused // the assembly reads it
-var setBits = func() (lists [256][8]uint8) {
-	for value := range lists {
-		list := lists[value][:0]
-		for bit := range uint8(8) {
-			if value>>bit&1 != 0 {
-				list = append(list, bit)
-			}
-		}
-	}
-	return lists
-}()

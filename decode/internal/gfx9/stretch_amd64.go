@@ -85,3 +85,18 @@ var stretches = sync.Pool{New: func() any {
 func (s *stretch) timeAt(position uint16) int64 {
 	return s.begin + int64(s.times[position])*token.Gfx9DeltaUnit
 }
+
+// setBits lists the bits that are set in each byte, for frameTokens.
+//
+//nolint:unused // the assembly reads it
+var setBits = func() (lists [256][8]uint8) {
+	for value := range lists {
+		list := lists[value][:0]
+		for bit := range uint8(8) {
+			if value>>bit&1 != 0 {
+				list = append(list, bit)
+			}
+		}
+	}
+	return lists
+}()
