@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/attkit/attkit/internal/input"
-	"github.com/attkit/attkit/internal/rgp"
+	"github.com/attkit/attkit/internal/files"
+	"github.com/attkit/attkit/internal/source/rgp"
 	"github.com/attkit/attkit/internal/token"
 	"github.com/attkit/attkit/record"
 )
@@ -28,7 +28,7 @@ func (t *Trace) assemble(paths []string) error {
 	}
 	var found []*Dispatch
 	viewers := t.chooseViewerFolders()
-	for _, isStream := range []func(*input.File) bool{namedLikeStream, looksLikeStream} {
+	for _, isStream := range []func(*files.File) bool{namedLikeStream, looksLikeStream} {
 		for _, folder := range t.files.Folders {
 			found = append(found, t.assembleFolder(folder, isStream, given)...)
 		}
@@ -47,13 +47,13 @@ func (t *Trace) assemble(paths []string) error {
 	return t.choose(found)
 }
 
-func namedLikeStream(f *input.File) bool {
+func namedLikeStream(f *files.File) bool {
 	ext := strings.ToLower(filepath.Ext(f.Name))
 	return f.Named || ext == ".att" || ext == ".rgp"
 }
 
 // looksLikeStream finds renamed streams by their content.
-func looksLikeStream(f *input.File) bool {
+func looksLikeStream(f *files.File) bool {
 	if !f.Chosen {
 		return false
 	}
@@ -96,13 +96,13 @@ func (t *Trace) choose(found []*Dispatch) error {
 
 // assembleFolder finds the dispatches of one folder. Files in different folders
 // never belong together.
-func (t *Trace) assembleFolder(folder *input.Folder, isStream func(*input.File) bool, given []placement) []*Dispatch {
+func (t *Trace) assembleFolder(folder *files.Folder, isStream func(*files.File) bool, given []placement) []*Dispatch {
 	var dispatches []*Dispatch
-	byName := map[input.StreamName]*Dispatch{}
+	byName := map[files.StreamName]*Dispatch{}
 	processes := folderProcesses{trace: t, folder: folder, given: given}
 	renamed := 0
 	for _, file := range folder.Files {
-		name, conventional := input.ParseStreamName(file.Name)
+		name, conventional := files.ParseStreamName(file.Name)
 		if conventional {
 			se := name.SE
 			name.SE = 0
@@ -128,7 +128,7 @@ func (t *Trace) assembleFolder(folder *input.Folder, isStream func(*input.File) 
 	return dispatches
 }
 
-func (d *Dispatch) add(file *input.File, se int) *Stream {
+func (d *Dispatch) add(file *files.File, se int) *Stream {
 	s := &Stream{Dispatch: d, SE: se, Path: file.Path, Size: file.Size, file: file, chosen: file.Chosen}
 	d.members = append(d.members, s)
 	return s

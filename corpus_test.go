@@ -12,8 +12,8 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/export/arrow"
-	"github.com/attkit/attkit/internal/arrowfile"
-	"github.com/attkit/attkit/internal/corpus"
+	"github.com/attkit/attkit/internal/table/arrowfile"
+	"github.com/attkit/attkit/internal/testkit/corpus"
 	"github.com/attkit/attkit/record"
 )
 

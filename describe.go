@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/attkit/attkit/internal/codeobject"
-	"github.com/attkit/attkit/internal/input"
+	"github.com/attkit/attkit/internal/files"
 	"github.com/attkit/attkit/internal/manifest"
 	"github.com/attkit/attkit/record"
 )
@@ -17,7 +17,7 @@ func (f *folderProcesses) describe(dispatches []*Dispatch) {
 	for prefix, p := range f.byPrefix {
 		if file := f.folder.File(prefix + "_agent_info.csv"); file != nil {
 			text, _ := file.Text() // it only adds detail
-			p.agents = input.ParseAgentInfo(text)
+			p.agents = files.ParseAgentInfo(text)
 		}
 	}
 	for _, d := range dispatches {
@@ -37,7 +37,7 @@ func (f *folderProcesses) describe(dispatches []*Dispatch) {
 	}
 }
 
-func (f *folderProcesses) applyKernelFile(d *Dispatch, file *input.File) {
+func (f *folderProcesses) applyKernelFile(d *Dispatch, file *files.File) {
 	if file == nil {
 		return
 	}
@@ -45,7 +45,7 @@ func (f *folderProcesses) applyKernelFile(d *Dispatch, file *input.File) {
 	if err != nil {
 		f.trace.report(file.Path, record.Warning, record.Unreadable, err)
 	}
-	symbol, loads := input.ParseKernelFile(text)
+	symbol, loads := files.ParseKernelFile(text)
 	if symbol != "" {
 		d.Launches = []Launch{{Name: codeobject.Demangle(symbol), Symbol: symbol}}
 	}
@@ -64,7 +64,7 @@ type manifestIndex struct {
 	objects map[uint64]*manifest.CodeObject
 }
 
-func (f *folderProcesses) readManifest(file *input.File) *manifestIndex {
+func (f *folderProcesses) readManifest(file *files.File) *manifestIndex {
 	if file == nil {
 		return nil
 	}
@@ -115,7 +115,7 @@ func (f *folderProcesses) applyManifest(d *Dispatch, m *manifestIndex) {
 	}
 	for _, id := range trace.CodeObjects {
 		if object := m.objects[id]; object != nil && object.File != "" {
-			placed := f.trace.place(f.fileNamed(object.File), input.Load{Address: object.LoadAddress, ID: id, Size: object.LoadSize})
+			placed := f.trace.place(f.fileNamed(object.File), files.Load{Address: object.LoadAddress, ID: id, Size: object.LoadSize})
 			d.process.addObject(id, placed.file)
 			d.loads = append(d.loads, placed)
 		}

@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 
 	"github.com/attkit/attkit/addresstable"
-	"github.com/attkit/attkit/internal/input"
-	"github.com/attkit/attkit/internal/viewerdir"
+	"github.com/attkit/attkit/internal/files"
+	"github.com/attkit/attkit/internal/source/viewerdir"
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
 )
@@ -42,7 +42,7 @@ type Dispatch struct {
 	// viewer is set if the records come from a viewer directory, not from streams.
 	viewer *viewerdir.Dir
 	// sourceCopies has a viewer directory's source files, by their recorded paths.
-	sourceCopies map[string]*input.File
+	sourceCopies map[string]*files.File
 
 	bindMu  sync.Mutex
 	binding atomic.Pointer[binding]

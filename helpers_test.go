@@ -12,16 +12,16 @@ import (
 	"github.com/stretchr/testify/require"
 
 	att "github.com/attkit/attkit"
-	"github.com/attkit/attkit/internal/codeobject/elftest"
 	"github.com/attkit/attkit/internal/demo"
-	"github.com/attkit/attkit/internal/encode"
+	"github.com/attkit/attkit/internal/testkit/elftest"
+	"github.com/attkit/attkit/internal/token/encode"
 	"github.com/attkit/attkit/record"
 )
 
-// files maps slash-separated names to contents.
-type files map[string][]byte
+// A fileSet maps slash-separated names to contents.
+type fileSet map[string][]byte
 
-func (f files) write(t testing.TB) string {
+func (f fileSet) write(t testing.TB) string {
 	dir := t.TempDir()
 	for name, content := range f {
 		path := filepath.Join(dir, filepath.FromSlash(name))
@@ -127,13 +127,13 @@ func marked(id uint64, code string) []byte {
 }
 
 // capture is the smallest whole capture, and captured its digest.
-func capture() files {
-	return files{"42_7_shader_engine_0_3.att": marked(1, "svw"), "42_gfx942_code_object_id_1.out": object("_Z4gemmv", "svw")}
+func capture() fileSet {
+	return fileSet{"42_7_shader_engine_0_3.att": marked(1, "svw"), "42_gfx942_code_object_id_1.out": object("_Z4gemmv", "svw")}
 }
 
 var captured = digest{waves: []string{"3/0 gemm() 4/4"}}
 
-var demoFiles = sync.OnceValue(func() files {
+var demoFiles = sync.OnceValue(func() fileSet {
 	f, err := demo.Files(false)
 	if err != nil {
 		panic(err)

@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/attkit/attkit/addresstable"
-	"github.com/attkit/attkit/internal/input"
+	"github.com/attkit/attkit/internal/files"
 	"github.com/attkit/attkit/record"
 )
 
@@ -31,7 +31,7 @@ func newObjectFile(path string, read func() (*addresstable.Object, error)) *obje
 // while the trace is opened.
 type objectCache map[string]*objectFile
 
-func (c *objectCache) at(file *input.File) *objectFile {
+func (c *objectCache) at(file *files.File) *objectFile {
 	key, err := filepath.Abs(file.Local)
 	if err != nil {
 		key = file.Local
@@ -54,7 +54,7 @@ func (c *objectCache) at(file *input.File) *objectFile {
 // readCodeOptions reads the code that the user named, and returns its placements.
 func (t *Trace) readCodeOptions() (given []placement, err error) {
 	for _, load := range t.options.Loads {
-		placed := t.place(input.At(load.Path), input.Load{Address: load.Address})
+		placed := t.place(files.At(load.Path), files.Load{Address: load.Address})
 		if _, err := placed.file.read(); err != nil {
 			return nil, err
 		}
@@ -72,7 +72,7 @@ func (t *Trace) readCodeOptions() (given []placement, err error) {
 func (t *Trace) addCode(path string) error {
 	info, err := os.Stat(path)
 	if err != nil {
-		return fmt.Errorf("%s: %w; give a code object, a host binary, an offload bundle or a folder of them", path, input.Cause(err))
+		return fmt.Errorf("%s: %w; give a code object, a host binary, an offload bundle or a folder of them", path, files.Cause(err))
 	}
 	if !info.IsDir() {
 		return t.extractCode(path)

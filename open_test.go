@@ -18,10 +18,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	att "github.com/attkit/attkit"
-	"github.com/attkit/attkit/internal/codeobject/elftest"
-	"github.com/attkit/attkit/internal/encode"
 	"github.com/attkit/attkit/internal/manifest"
-	"github.com/attkit/attkit/internal/rgp/rgptest"
+	"github.com/attkit/attkit/internal/testkit/elftest"
+	"github.com/attkit/attkit/internal/testkit/rgptest"
+	"github.com/attkit/attkit/internal/token/encode"
 	"github.com/attkit/attkit/record"
 )
 
@@ -38,25 +38,25 @@ func zstdCompressed(content []byte) []byte {
 	return w.EncodeAll(content, nil)
 }
 
-func (f files) renamed(rename func(string) string, change func([]byte) []byte) files {
-	out := files{}
+func (f fileSet) renamed(rename func(string) string, change func([]byte) []byte) fileSet {
+	out := fileSet{}
 	for name, content := range f {
 		out[rename(name)] = change(content)
 	}
 	return out
 }
 
-func (f files) under(prefix string) files {
+func (f fileSet) under(prefix string) fileSet {
 	return f.renamed(func(name string) string { return prefix + name }, bytes.Clone)
 }
 
-func (f files) with(more files) files {
+func (f fileSet) with(more fileSet) fileSet {
 	all := maps.Clone(f)
 	maps.Copy(all, more)
 	return all
 }
 
-func (f files) tarred(t *testing.T, extra ...*tar.Header) []byte {
+func (f fileSet) tarred(t *testing.T, extra ...*tar.Header) []byte {
 	var out bytes.Buffer
 	w := tar.NewWriter(&out)
 	for _, name := range slices.Sorted(maps.Keys(f)) {
@@ -71,7 +71,7 @@ func (f files) tarred(t *testing.T, extra ...*tar.Header) []byte {
 	return out.Bytes()
 }
 
-func (f files) zipped(t *testing.T) []byte {
+func (f fileSet) zipped(t *testing.T) []byte {
 	var out bytes.Buffer
 	w := zip.NewWriter(&out)
 	for name, content := range f {
@@ -86,26 +86,26 @@ func (f files) zipped(t *testing.T) []byte {
 
 func TestInputsAsPeopleHaveThem(t *testing.T) {
 	const stream, code = "42_7_shader_engine_0_3.att", "42_gfx942_code_object_id_1.out"
-	fromMac := capture().with(files{"._" + stream: []byte("\x00\x05\x16\x07"), "__MACOSX/" + stream: []byte("junk"), ".DS_Store": nil}).under("run/host/")
-	linked := files{"store/a": capture()[stream], "run/" + code: capture()[code]}.tarred(t,
+	fromMac := capture().with(fileSet{"._" + stream: []byte("\x00\x05\x16\x07"), "__MACOSX/" + stream: []byte("junk"), ".DS_Store": nil}).under("run/host/")
+	linked := fileSet{"store/a": capture()[stream], "run/" + code: capture()[code]}.tarred(t,
 		&tar.Header{Typeflag: tar.TypeSymlink, Name: "run/" + stream, Linkname: "../store/a"})
 	for name, c := range map[string]struct {
-		files files
+		files fileSet
 		path  string
 	}{
 		"folder":             {capture().under("a/b/"), "."},
-		"single file":        {capture().with(files{"42_7_shader_engine_1_3.att": marked(1, "svw")}), stream},
+		"single file":        {capture().with(fileSet{"42_7_shader_engine_1_3.att": marked(1, "svw")}), stream},
 		"spaces and accents": {capture().under("mes traces/été ☀/"), "mes traces"},
 		"macOS files":        {fromMac, "."},
 		"gzipped files":      {capture().renamed(func(n string) string { return n + ".gz" }, gzipped), "."},
-		"gzipped and plain":  {capture().with(files{stream + ".gz": gzipped(capture()[stream])}), "."},
+		"gzipped and plain":  {capture().with(fileSet{stream + ".gz": gzipped(capture()[stream])}), "."},
 		"zstd files":         {capture().renamed(func(n string) string { return n + ".zst" }, zstdCompressed), "."},
-		"tar":                {files{"c.tar": fromMac.tarred(t)}, "c.tar"},
-		"tar.gz":             {files{"c.tgz": gzipped(fromMac.tarred(t))}, "c.tgz"},
-		"tar.zst":            {files{"c.tar.zst": zstdCompressed(fromMac.tarred(t))}, "c.tar.zst"},
-		"zip":                {files{"c.zip": fromMac.zipped(t)}, "c.zip"},
-		"links in a tar":     {files{"c.tar": linked}, "c.tar"},
-		"names that climb":   {files{"c.tar": capture().under("../../").tarred(t)}, "c.tar"},
+		"tar":                {fileSet{"c.tar": fromMac.tarred(t)}, "c.tar"},
+		"tar.gz":             {fileSet{"c.tgz": gzipped(fromMac.tarred(t))}, "c.tgz"},
+		"tar.zst":            {fileSet{"c.tar.zst": zstdCompressed(fromMac.tarred(t))}, "c.tar.zst"},
+		"zip":                {fileSet{"c.zip": fromMac.zipped(t)}, "c.zip"},
+		"links in a tar":     {fileSet{"c.tar": linked}, "c.tar"},
+		"names that climb":   {fileSet{"c.tar": capture().under("../../").tarred(t)}, "c.tar"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir, temp := c.files.write(t), t.TempDir()
@@ -136,14 +136,14 @@ func TestSymbolicLinks(t *testing.T) {
 func TestStandardInput(t *testing.T) {
 	assert.Equal(t, captured, read(t, att.Options{Stdin: bytes.NewReader(gzipped(capture().tarred(t)))}, "-"))
 
-	code := filepath.Join(files{"k.hsaco": object("k", "sv")}.write(t), "k.hsaco")
+	code := filepath.Join(fileSet{"k.hsaco": object("k", "sv")}.write(t), "k.hsaco")
 	options := att.Options{Stdin: bytes.NewReader(run("sv").Bytes()), Loads: []att.Load{{Path: code, Address: base}}}
 	assert.Equal(t, digest{waves: []string{"1/0 k 3/3"}}, read(t, options, "-"))
 }
 
 func TestRenamedStream(t *testing.T) {
 	for _, name := range []string{"mine.att", "mine.bin"} {
-		dir := files{name: marked(1, "sv"), "42_gfx942_code_object_id_1.out": object("k", "sv"), "notes.txt": []byte("nothing to see here")}.write(t)
+		dir := fileSet{name: marked(1, "sv"), "42_gfx942_code_object_id_1.out": object("k", "sv"), "notes.txt": []byte("nothing to see here")}.write(t)
 		want := digest{waves: []string{"1/0 k 3/3"}}
 		assert.Equal(t, want, read(t, att.Options{}, dir), name)
 		assert.Equal(t, want, read(t, att.Options{}, filepath.Join(dir, name)), name)
@@ -151,7 +151,7 @@ func TestRenamedStream(t *testing.T) {
 }
 
 func severalProcesses(t *testing.T) string {
-	return files{
+	return fileSet{
 		"10_1_shader_engine_0_5.att": marked(1, "sv"), "10_1_shader_engine_10_5.att": marked(1, "sv"), "10_1_shader_engine_2_5.att": marked(1, "sv"),
 		"10_2_shader_engine_0_6.att": marked(2, "v"), "11_1_shader_engine_0_5.att": marked(1, "vvw"),
 		"10_gfx942_code_object_id_1.out": object("ten", "sv"), "10_gfx942_code_object_id_2.out": object("other_gpu", "v"),
@@ -185,30 +185,30 @@ func TestOneBadStreamCostsNoOther(t *testing.T) {
 		"is empty": nil, "cannot decompress": {0x1f, 0x8b, 1}, "not trace data": slices.Concat(marked(1, "s")[:8], bytes.Repeat([]byte{0xEA, 0x01}, 2048)),
 	} {
 		const name = "42_7_shader_engine_1_3.att"
-		got := read(t, att.Options{}, capture().with(files{name: bad}).write(t))
+		got := read(t, att.Options{}, capture().with(fileSet{name: bad}).write(t))
 		assert.Equal(t, captured.waves, got.waves, want)
 		assert.Regexp(t, "^[^\n]*"+name+": .*"+want+".*\n$", got.messages)
-		assert.Regexp(t, name+": .*"+want, failure(t, att.Options{}, files{name: bad}.write(t)), "alone, it is an error")
+		assert.Regexp(t, name+": .*"+want, failure(t, att.Options{}, fileSet{name: bad}.write(t)), "alone, it is an error")
 	}
 }
 
 func TestNothingToRead(t *testing.T) {
-	assert.ErrorContains(t, failure(t, att.Options{}, files{"notes.txt": []byte("hello, world")}.write(t)), "no thread trace is there")
+	assert.ErrorContains(t, failure(t, att.Options{}, fileSet{"notes.txt": []byte("hello, world")}.write(t)), "no thread trace is there")
 	assert.ErrorContains(t, failure(t, att.Options{}, filepath.Join(t.TempDir(), "absent")), "absent: ")
 }
 
 func TestDamagedArchives(t *testing.T) {
-	whole := capture().with(files{"z": make([]byte, 1<<16)}).tarred(t)
+	whole := capture().with(fileSet{"z": make([]byte, 1<<16)}).tarred(t)
 	got := read(t, att.Options{Stdin: bytes.NewReader(whole[:len(whole)-8192])}, "-")
 	assert.Equal(t, captured.waves, got.waves)
 	assert.Contains(t, got.messages, "cannot unpack all of this archive")
 
-	huge := files{}.tarred(t, &tar.Header{Name: "x.att", Size: 1 << 40})
+	huge := fileSet{}.tarred(t, &tar.Header{Name: "x.att", Size: 1 << 40})
 	assert.ErrorContains(t, failure(t, att.Options{Stdin: bytes.NewReader(huge)}, "-"), "more than 64 GiB")
 }
 
 func TestRocprofv2Names(t *testing.T) {
-	dir := files{
+	dir := fileSet{
 		"my_gemm_v2_se1.att": run("sv").Bytes(), "lib.so#offset=0&size=9.out": object("_Z4gemmv", "sv"),
 		"my_gemm_v2_kernel.txt": []byte("my_gemm dispatch[9] GPU[1]: _Z4gemmv.kd\r\n\r\n0x7f0000000000 0x8000 12 lib.so#offset=0&size=9.out\r\n"),
 	}.write(t)
@@ -233,10 +233,10 @@ func TestRGPFile(t *testing.T) {
 		Streams: []rgptest.Stream{{SE: 0, Data: s.Bytes()}, {SE: 1, Data: s.Bytes()}},
 	}.Bytes()
 	want := digest{waves: []string{"1/0 _amdgpu_cs_main 2/2", "1/1 _amdgpu_cs_main 2/2"}}
-	assert.Equal(t, want, read(t, att.Options{}, files{"c.rgp": file}.write(t)))
+	assert.Equal(t, want, read(t, att.Options{}, fileSet{"c.rgp": file}.write(t)))
 	assert.Equal(t, want, read(t, att.Options{Stdin: bytes.NewReader(gzipped(file))}, "-"))
 
-	got := read(t, att.Options{}, files{"c.rgp": file[:len(file)-len(s.Bytes())-8]}.write(t))
+	got := read(t, att.Options{}, fileSet{"c.rgp": file[:len(file)-len(s.Bytes())-8]}.write(t))
 	assert.Equal(t, want.waves[:1], got.waves)
 	assert.Contains(t, got.kinds, record.Damaged)
 }
@@ -252,7 +252,7 @@ func TestManifest(t *testing.T) {
 	}
 	var text bytes.Buffer
 	require.NoError(t, manifest.Write(&text, &m))
-	dir := capture().with(files{"42_7_shader_engine_0_3.att": run("svw").Bytes(), manifest.FileName("42"): text.Bytes()}).write(t)
+	dir := capture().with(fileSet{"42_7_shader_engine_0_3.att": run("svw").Bytes(), manifest.FileName("42"): text.Bytes()}).write(t)
 	got := read(t, att.Options{}, dir)
 	assert.Equal(t, captured.waves, got.waves)
 	assert.Equal(t, []record.DiagnosticKind{record.BufferFull}, got.kinds)
@@ -261,13 +261,13 @@ func TestManifest(t *testing.T) {
 	assert.Equal(t, []string{"A", "B:3"}, d.CounterNames)
 	assert.Equal(t, []att.Launch{{Name: "gemm()", Grid: [3]uint32{64, 1, 1}}}, d.Launches)
 
-	got = read(t, att.Options{}, capture().with(files{manifest.FileName("42"): []byte("{")}).write(t))
+	got = read(t, att.Options{}, capture().with(fileSet{manifest.FileName("42"): []byte("{")}).write(t))
 	assert.Equal(t, captured.waves, got.waves)
 	assert.Contains(t, got.messages, "decoded without it")
 }
 
 func TestStreamOpenGivesTheRawBytes(t *testing.T) {
-	r, err := open(t, att.Options{}, files{"x.att.gz": gzipped(marked(1, "s"))}.write(t)).Streams()[0].Open()
+	r, err := open(t, att.Options{}, fileSet{"x.att.gz": gzipped(marked(1, "s"))}.write(t)).Streams()[0].Open()
 	require.NoError(t, err)
 	defer r.Close()
 	content, err := io.ReadAll(r)

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/attkit/attkit/internal/input"
+	"github.com/attkit/attkit/internal/files"
 	"github.com/attkit/attkit/record"
 )
 
@@ -23,7 +23,7 @@ type process struct {
 	loads []placement
 	// chips are the GPU names in the code objects' file names.
 	chips  []string
-	agents []input.Agent
+	agents []files.Agent
 }
 
 // A placement puts a code object at an address.
@@ -71,14 +71,14 @@ func (p *process) ids() []uint64 { return slices.Sorted(maps.Keys(p.byID)) }
 // folderProcesses shares out one folder's code objects and descriptions.
 type folderProcesses struct {
 	trace  *Trace
-	folder *input.Folder
+	folder *files.Folder
 	given  []placement
 
 	byPrefix map[string]*process
 	// unnamed is the process of streams whose names give none.
 	unnamed *process
 	// names has the name of each conventionally named dispatch.
-	names map[*Dispatch]input.StreamName
+	names map[*Dispatch]files.StreamName
 }
 
 func (f *folderProcesses) newProcess() *process {
@@ -92,9 +92,9 @@ func (f *folderProcesses) newRenamedDispatch(id int) *Dispatch {
 	return &Dispatch{Process: f.folder.Path, ID: id, process: f.unnamed}
 }
 
-func (f *folderProcesses) newDispatch(name input.StreamName) *Dispatch {
+func (f *folderProcesses) newDispatch(name files.StreamName) *Dispatch {
 	if f.names == nil {
-		f.names, f.byPrefix = map[*Dispatch]input.StreamName{}, map[string]*process{}
+		f.names, f.byPrefix = map[*Dispatch]files.StreamName{}, map[string]*process{}
 	}
 	if f.byPrefix[name.Prefix] == nil {
 		f.byPrefix[name.Prefix] = f.newProcess()
@@ -124,7 +124,7 @@ func (f *folderProcesses) furnish(dispatches []*Dispatch) {
 	loads := slices.Concat(f.readLoadAddresses(), f.given)
 	for _, p := range everyone {
 		p.addLoads(slices.DeleteFunc(slices.Clone(loads), func(load placement) bool {
-			name, named := input.ParseObjectName(filepath.Base(load.file.path))
+			name, named := files.ParseObjectName(filepath.Base(load.file.path))
 			return named && owners[name.Prefix] != nil && owners[name.Prefix] != p && p != f.unnamed
 		}))
 	}
@@ -134,15 +134,15 @@ func (f *folderProcesses) furnish(dispatches []*Dispatch) {
 // shareObjects gives each code object to the process that its name begins with.
 // One that names no process here may be that of any process that has none.
 func (f *folderProcesses) shareObjects(owners map[string]*process, everyone []*process) {
-	give := func(p *process, name input.ObjectName, file *input.File) {
+	give := func(p *process, name files.ObjectName, file *files.File) {
 		p.addObject(name.ID, f.trace.objects.at(file))
 		if name.Chip != "" && !slices.Contains(p.chips, name.Chip) {
 			p.chips = append(p.chips, name.Chip)
 		}
 	}
-	var orphans, loose []*input.File
+	var orphans, loose []*files.File
 	for _, file := range f.folder.Files {
-		name, named := input.ParseObjectName(file.Name)
+		name, named := files.ParseObjectName(file.Name)
 		switch {
 		case named && owners[name.Prefix] != nil:
 			give(owners[name.Prefix], name, file)
@@ -158,7 +158,7 @@ func (f *folderProcesses) shareObjects(owners map[string]*process, everyone []*p
 	for _, p := range everyone {
 		if len(p.byID) == 0 || p == f.unnamed {
 			for _, file := range orphans {
-				name, _ := input.ParseObjectName(file.Name)
+				name, _ := files.ParseObjectName(file.Name)
 				give(p, name, file)
 			}
 		}
@@ -169,12 +169,12 @@ func (f *folderProcesses) shareObjects(owners map[string]*process, everyone []*p
 }
 
 func (f *folderProcesses) readLoadAddresses() (placements []placement) {
-	file := f.folder.File(input.LoadAddressesName)
+	file := f.folder.File(files.LoadAddressesName)
 	if file == nil {
 		return nil
 	}
 	text, err := file.Text()
-	loads, parseErr := input.ParseLoadAddresses(text)
+	loads, parseErr := files.ParseLoadAddresses(text)
 	if err := cmp.Or(err, parseErr); err != nil {
 		f.trace.report(file.Path, record.Warning, record.Unreadable, err)
 	}
@@ -185,7 +185,7 @@ func (f *folderProcesses) readLoadAddresses() (placements []placement) {
 }
 
 // fileNamed finds a file that a text file in the folder names. It may not exist.
-func (f *folderProcesses) fileNamed(name string) *input.File {
+func (f *folderProcesses) fileNamed(name string) *files.File {
 	if file := f.folder.File(name); file != nil {
 		return file
 	}
@@ -194,14 +194,14 @@ func (f *folderProcesses) fileNamed(name string) *input.File {
 		return file
 	}
 	if filepath.IsAbs(name) {
-		return input.At(name)
+		return files.At(name)
 	}
-	file := input.At(filepath.Join(f.folder.Local, name))
+	file := files.At(filepath.Join(f.folder.Local, name))
 	file.Path = filepath.Join(f.folder.Path, name)
 	return file
 }
 
-func (t *Trace) place(file *input.File, load input.Load) placement {
-	name, _ := input.ParseObjectName(file.Name)
+func (t *Trace) place(file *files.File, load files.Load) placement {
+	name, _ := files.ParseObjectName(file.Name)
 	return placement{address: load.Address, id: cmp.Or(load.ID, name.ID), size: load.Size, file: t.objects.at(file)}
 }

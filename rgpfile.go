@@ -5,13 +5,13 @@ import (
 	"os"
 
 	"github.com/attkit/attkit/addresstable"
-	"github.com/attkit/attkit/internal/input"
-	"github.com/attkit/attkit/internal/rgp"
+	"github.com/attkit/attkit/internal/files"
+	"github.com/attkit/attkit/internal/source/rgp"
 	"github.com/attkit/attkit/record"
 )
 
 // openRGP returns the one dispatch of an RGP file, or none if it has no stream.
-func (t *Trace) openRGP(file *input.File, given []placement) []*Dispatch {
+func (t *Trace) openRGP(file *files.File, given []placement) []*Dispatch {
 	plain, capture, err := t.readRGP(file)
 	switch {
 	case err != nil:
@@ -40,14 +40,14 @@ func (t *Trace) openRGP(file *input.File, given []placement) []*Dispatch {
 	return []*Dispatch{d}
 }
 
-func (t *Trace) readRGP(file *input.File) (*input.File, *rgp.File, error) {
+func (t *Trace) readRGP(file *files.File) (*files.File, *rgp.File, error) {
 	plain, err := t.files.Plain(file)
 	if err != nil {
 		return nil, nil, err
 	}
 	f, err := os.Open(plain.Local)
 	if err != nil {
-		return nil, nil, input.Cause(err)
+		return nil, nil, files.Cause(err)
 	}
 	defer f.Close()
 	capture, err := rgp.Read(f, plain.Size)

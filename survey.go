@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/attkit/attkit/decode"
-	"github.com/attkit/attkit/internal/input"
+	"github.com/attkit/attkit/internal/files"
 	"github.com/attkit/attkit/record"
 )
 
@@ -39,7 +39,7 @@ type sighting struct {
 	launch   *record.Dispatch
 }
 
-func (s *Stream) open() (*input.Reader, error) {
+func (s *Stream) open() (*files.Reader, error) {
 	if s.Dispatch.viewer != nil {
 		return nil, errors.New("a viewer directory holds decoded records only; give the .att files that it was made from")
 	}

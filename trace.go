@@ -21,7 +21,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/attkit/attkit/internal/input"
+	"github.com/attkit/attkit/internal/files"
 	"github.com/attkit/attkit/record"
 )
 
@@ -60,7 +60,7 @@ type Load struct {
 // a time.
 type Trace struct {
 	options    Options
-	files      *input.Set
+	files      *files.Set
 	dispatches []*Dispatch
 	streams    []*Stream
 	objects    objectCache
@@ -83,7 +83,7 @@ type Stream struct {
 	// Size is the number of bytes on disk.
 	Size int64
 
-	file *input.File
+	file *files.File
 	// offset is where the stream starts in an RGP file; 0 for a file of its own.
 	offset int64
 	// known has what the capture itself reported about the stream.
@@ -97,7 +97,7 @@ type Stream struct {
 // to read: a file that is bad among good ones becomes a diagnostic. The trace
 // must be closed.
 func Open(ctx context.Context, paths []string, options Options) (*Trace, error) {
-	files, err := input.Collect(ctx, paths, options.Stdin)
+	files, err := files.Collect(ctx, paths, options.Stdin)
 	if err != nil {
 		return nil, err
 	}

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/attkit/attkit/addresstable"
-	"github.com/attkit/attkit/internal/input"
-	"github.com/attkit/attkit/internal/viewerdir"
+	"github.com/attkit/attkit/internal/files"
+	"github.com/attkit/attkit/internal/source/viewerdir"
 	"github.com/attkit/attkit/record"
 )
 
@@ -28,22 +28,22 @@ func (d *Dispatch) Sources(dirs ...string) *addresstable.Sources {
 
 func sourcesOf(dispatches []*Dispatch, dirs []string) *addresstable.Sources {
 	sources := addresstable.NewSources(dirs...)
-	copies := map[string][]*input.File{}
+	copies := map[string][]*files.File{}
 	for _, d := range dispatches {
 		for path, file := range d.sourceCopies {
 			copies[path] = append(copies[path], file)
 		}
 	}
-	for path, files := range copies {
+	for path, versions := range copies {
 		// Of two versions of a file, the wrong one would mislead more than none.
-		if !slices.ContainsFunc(files[1:], func(f *input.File) bool { return !sameText(f, files[0]) }) {
-			sources.AddCopy(path, files[0].Local)
+		if !slices.ContainsFunc(versions[1:], func(f *files.File) bool { return !sameText(f, versions[0]) }) {
+			sources.AddCopy(path, versions[0].Local)
 		}
 	}
 	return sources
 }
 
-func sameText(a, b *input.File) bool {
+func sameText(a, b *files.File) bool {
 	const longest = 16 << 20
 	first, firstErr := a.ReadAll(longest)
 	second, secondErr := b.ReadAll(longest)
@@ -52,7 +52,7 @@ func sameText(a, b *input.File) bool {
 
 // chooseViewerFolders returns the viewer directories among the inputs. Naming one
 // of a directory's JSON files chooses all of it.
-func (t *Trace) chooseViewerFolders() (folders []*input.Folder) {
+func (t *Trace) chooseViewerFolders() (folders []*files.Folder) {
 	for _, folder := range t.files.Folders {
 		if !viewerdir.Is(folder) {
 			continue
@@ -75,10 +75,10 @@ func (t *Trace) chooseViewerFolders() (folders []*input.Folder) {
 
 // chooseRawBeside adds the streams that a viewer directory was made from, if they
 // lie in its parent and that was not given.
-func (t *Trace) chooseRawBeside(folder *input.Folder) {
-	agent, dispatch, named := viewerdir.ParseName(filepath.Base(input.RealPath(folder.Local)))
+func (t *Trace) chooseRawBeside(folder *files.Folder) {
+	agent, dispatch, named := viewerdir.ParseName(filepath.Base(files.RealPath(folder.Local)))
 	isOwn := func(name string) bool {
-		stream, ok := input.ParseStreamName(name)
+		stream, ok := files.ParseStreamName(name)
 		return named && ok && stream.Agent == agent && stream.Dispatch == dispatch
 	}
 	if t.files.ChooseInParent(folder, isOwn) {
@@ -88,7 +88,7 @@ func (t *Trace) chooseRawBeside(folder *input.Folder) {
 
 // openViewers returns a dispatch for each viewer directory that none of the raw
 // dispatches is the origin of. The others lend what only they have.
-func (t *Trace) openViewers(folders []*input.Folder, raw []*Dispatch) (found []*Dispatch) {
+func (t *Trace) openViewers(folders []*files.Folder, raw []*Dispatch) (found []*Dispatch) {
 	objects := new(viewerdir.Objects)
 	var refused []int
 	for _, folder := range folders {
@@ -125,15 +125,15 @@ func (t *Trace) openViewers(folders []*input.Folder, raw []*Dispatch) (found []*
 
 // originsOf returns the raw dispatches that a viewer directory may be made from.
 // rocprofv3 puts them beside it or in a subfolder, and people file it below them.
-func originsOf(folder *input.Folder, raw []*Dispatch) (origins []*Dispatch) {
-	path := input.RealPath(folder.Local)
+func originsOf(folder *files.Folder, raw []*Dispatch) (origins []*Dispatch) {
+	path := files.RealPath(folder.Local)
 	name, parent := filepath.Base(path), filepath.Dir(path)
 	agent, dispatch, named := viewerdir.ParseName(name)
 	for _, d := range raw {
 		if named && (d.Agent != agent || d.ID != dispatch) {
 			continue
 		}
-		home := input.RealPath(filepath.Dir(d.members[0].file.Local))
+		home := files.RealPath(filepath.Dir(d.members[0].file.Local))
 		beside := home == parent || home == path
 		if named && (contains(parent, home) || contains(home, parent)) || beside && (name == "ui" || strings.HasPrefix(name, viewerdir.Prefix)) {
 			origins = append(origins, d)
@@ -146,10 +146,10 @@ func contains(folder, path string) bool {
 	return path == folder || strings.HasPrefix(path, strings.TrimSuffix(folder, string(os.PathSeparator))+string(os.PathSeparator))
 }
 
-func (t *Trace) newViewerDispatch(folder *input.Folder, dir *viewerdir.Dir) *Dispatch {
+func (t *Trace) newViewerDispatch(folder *files.Folder, dir *viewerdir.Dir) *Dispatch {
 	// The directory's own findings say why it has no instructions.
 	d := &Dispatch{Process: folder.Path, ID: 1, process: &process{trace: t}, viewer: dir, occupancyOnly: true}
-	name := filepath.Base(input.RealPath(folder.Local))
+	name := filepath.Base(files.RealPath(folder.Local))
 	if agent, id, named := viewerdir.ParseName(name); named {
 		d.Agent, d.ID = agent, id
 		if name == viewerdir.Name(agent, id) && filepath.Base(folder.Path) == name {

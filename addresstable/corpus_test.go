@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/attkit/attkit/addresstable"
-	"github.com/attkit/attkit/internal/corpus"
-	"github.com/attkit/attkit/internal/rgp"
+	"github.com/attkit/attkit/internal/source/rgp"
+	"github.com/attkit/attkit/internal/testkit/corpus"
 )
 
 func open(t testing.TB, path string) *addresstable.Object {

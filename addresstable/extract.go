@@ -12,7 +12,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/attkit/attkit/internal/bundle"
+	"github.com/attkit/attkit/addresstable/internal/bundle"
 	"github.com/attkit/attkit/internal/codeobject"
 )
 

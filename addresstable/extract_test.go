@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/attkit/attkit/addresstable"
-	"github.com/attkit/attkit/internal/codeobject/elftest"
+	"github.com/attkit/attkit/internal/testkit/elftest"
 )
 
 func chips(objects []*addresstable.Object) []string {

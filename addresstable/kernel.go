@@ -7,8 +7,8 @@ import (
 	"math"
 	"strings"
 
+	"github.com/attkit/attkit/addresstable/internal/span"
 	"github.com/attkit/attkit/internal/codeobject"
-	"github.com/attkit/attkit/internal/span"
 	"github.com/attkit/attkit/isa"
 )
 

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/attkit/attkit/addresstable/internal/span"
 	"github.com/attkit/attkit/internal/codeobject"
-	"github.com/attkit/attkit/internal/span"
 	"github.com/attkit/attkit/isa"
 )
 

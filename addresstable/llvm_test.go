@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/attkit/attkit/addresstable"
-	"github.com/attkit/attkit/internal/corpus"
+	"github.com/attkit/attkit/internal/testkit/corpus"
 )
 
 //go:generate sh -c "cd testdata && clang-22 -x hip -nogpulib -nogpuinc --offload-device-only --no-gpu-bundle-output --offload-arch=gfx1100 -O2 -g -fdebug-compilation-dir=/src -o kernels.hsaco kernels.hip"

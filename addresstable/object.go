@@ -7,6 +7,7 @@
 package addresstable
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -14,9 +15,9 @@ import (
 	"os"
 	"sync"
 
+	"github.com/attkit/attkit/addresstable/internal/debuginfo"
 	"github.com/attkit/attkit/internal/codeobject"
-	"github.com/attkit/attkit/internal/debuginfo"
-	"github.com/attkit/attkit/internal/lfs"
+	"github.com/attkit/attkit/internal/files"
 	"github.com/attkit/attkit/isa"
 )
 
@@ -141,12 +142,10 @@ func checkHeader(head []byte) error {
 		return nil
 	case len(head) == 0:
 		return errors.New("the file is empty: copy or capture it again")
-	case lfs.IsPointer(head):
-		return errors.New("a Git LFS pointer, not the code object itself: run `git lfs pull`")
 	case codeobject.IsELF(head) && len(head) < codeobject.HeaderSize:
 		return errors.New("the code object is cut off in its header: copy or capture it again")
 	}
-	return errNotELF
+	return cmp.Or(files.CheckFetched(head), errNotELF)
 }
 
 // Name returns the path or name that the object was opened by.

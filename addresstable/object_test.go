@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/attkit/attkit/addresstable"
-	"github.com/attkit/attkit/internal/codeobject/elftest"
-	"github.com/attkit/attkit/internal/rgp/rgptest"
+	"github.com/attkit/attkit/internal/testkit/elftest"
+	"github.com/attkit/attkit/internal/testkit/rgptest"
 	"github.com/attkit/attkit/isa"
 )
 

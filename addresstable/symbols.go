@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/attkit/attkit/addresstable/internal/span"
 	"github.com/attkit/attkit/internal/codeobject"
-	"github.com/attkit/attkit/internal/span"
 )
 
 // Function is a symbol and the code in [Start, End).

@@ -18,7 +18,7 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/analysis"
-	"github.com/attkit/attkit/internal/corpus"
+	"github.com/attkit/attkit/internal/testkit/corpus"
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
 )

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	att "github.com/attkit/attkit"
-	"github.com/attkit/attkit/internal/stats"
+	"github.com/attkit/attkit/analysis/internal/stats"
 )
 
 // A Diff compares two traces.

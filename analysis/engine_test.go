@@ -10,7 +10,7 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/analysis"
-	"github.com/attkit/attkit/internal/codeobject/elftest"
+	"github.com/attkit/attkit/internal/testkit/elftest"
 	"github.com/attkit/attkit/record"
 )
 

@@ -5,8 +5,8 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/attkit/attkit/analysis/internal/pipes"
 	"github.com/attkit/attkit/internal/assembly"
-	"github.com/attkit/attkit/internal/pipes"
 )
 
 // What hides a step is known only once every wave of its SIMD has been heard

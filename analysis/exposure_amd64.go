@@ -5,7 +5,7 @@ package analysis
 import (
 	"unsafe"
 
-	"github.com/attkit/attkit/internal/pipes"
+	"github.com/attkit/attkit/analysis/internal/pipes"
 )
 
 // For the assembly, which sees only this package's constants.

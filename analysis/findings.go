@@ -7,6 +7,7 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/internal/display"
+	"github.com/attkit/attkit/internal/inlinestack"
 	"github.com/attkit/attkit/isa"
 )
 
@@ -182,7 +183,7 @@ func (k *kernelDetail) codeFindings(d *att.Dispatch) (found []Finding) {
 		if suspect(id) == inGaps || suspect(id) == atStart {
 			where = "the gap before " + where
 		}
-		if line := display.ShortSource(at.Source); line != "" {
+		if line := inlinestack.Short(at.Source); line != "" {
 			where += " (" + line + ")"
 		}
 		each := display.Count((e.most + e.worst.hits/2) / e.worst.hits)

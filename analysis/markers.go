@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	att "github.com/attkit/attkit"
+	"github.com/attkit/attkit/analysis/internal/stats"
 	"github.com/attkit/attkit/internal/markers"
-	"github.com/attkit/attkit/internal/stats"
 	"github.com/attkit/attkit/record"
 )
 

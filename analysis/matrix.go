@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/attkit/attkit/internal/pipes"
+	"github.com/attkit/attkit/analysis/internal/pipes"
 	"github.com/attkit/attkit/record"
 )
 

@@ -5,8 +5,8 @@ import (
 
 	"github.com/bits-and-blooms/bitset"
 
-	"github.com/attkit/attkit/internal/pipes"
-	"github.com/attkit/attkit/internal/stats"
+	"github.com/attkit/attkit/analysis/internal/pipes"
+	"github.com/attkit/attkit/analysis/internal/stats"
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
 )

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	att "github.com/attkit/attkit"
-	"github.com/attkit/attkit/internal/display"
-	"github.com/attkit/attkit/internal/pipes"
+	"github.com/attkit/attkit/analysis/internal/pipes"
+	"github.com/attkit/attkit/internal/inlinestack"
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
 )
@@ -218,7 +218,7 @@ func (k *kernelProfile) describe(id siteID) Site { return describe(k.Dispatch, k
 func describe(d *att.Dispatch, code record.Code) Site {
 	s := Site{CodeObject: code.Address.CodeObject, PC: code.Address.PC}
 	if object := d.Object(s.CodeObject); object != nil {
-		s.Text, s.Source = object.Text(s.PC), display.InlineStack(object.Frames(s.PC))
+		s.Text, s.Source = object.Text(s.PC), inlinestack.Format(object.Frames(s.PC))
 	}
 	if s.Text == "" {
 		s.Text = code.Inst.String()

@@ -7,9 +7,8 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/addresstable"
-	"github.com/attkit/attkit/internal/codetable"
 	"github.com/attkit/attkit/internal/markers"
-	"github.com/attkit/attkit/internal/waitreplay"
+	"github.com/attkit/attkit/internal/wavetime"
 	"github.com/attkit/attkit/record"
 )
 
@@ -71,7 +70,7 @@ type streamKernel struct {
 	profile
 	whole *kernelProfile
 	// siteOf has 0 for an instruction until it has run.
-	siteOf codetable.Table[siteID]
+	siteOf wavetime.CodeTable[siteID]
 	// groupWaves is how many of a workgroup's waves are traced in detail, or 0.
 	groupWaves int
 	// forming has the workgroups that may still gain waves, by tag.
@@ -94,7 +93,7 @@ type streamProfiler struct {
 // A workspace is what a stream needs only until its last batch.
 type workspace struct {
 	batch     *record.Batch
-	program   waitreplay.Program
+	program   wavetime.Program
 	live      map[int]*wave
 	spare     pool[wave]
 	lists     pool[stepList]
@@ -141,7 +140,7 @@ func (s *streamProfiler) Add(b *record.Batch) error {
 		for _, k := range s.local {
 			if k != nil {
 				last := k.cohort
-				k.siteOf, k.forming, k.cohort = codetable.Table[siteID]{}, nil, nil
+				k.siteOf, k.forming, k.cohort = wavetime.CodeTable[siteID]{}, nil, nil
 				s.dismiss(k, last)
 			}
 		}

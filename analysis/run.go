@@ -5,7 +5,7 @@ import (
 	"context"
 
 	att "github.com/attkit/attkit"
-	"github.com/attkit/attkit/internal/stats"
+	"github.com/attkit/attkit/analysis/internal/stats"
 	"github.com/attkit/attkit/record"
 )
 

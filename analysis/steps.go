@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/attkit/attkit/analysis/internal/pipes"
 	"github.com/attkit/attkit/internal/assembly"
-	"github.com/attkit/attkit/internal/pipes"
-	"github.com/attkit/attkit/internal/waitreplay"
+	"github.com/attkit/attkit/internal/wavetime"
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
 )
@@ -67,7 +67,7 @@ type wave struct {
 	// earlier: from the latest end of an instruction with an address.
 	cursor, lag int64
 	executed    int64
-	replay      waitreplay.Wave
+	replay      wavetime.Counters
 	// entered is a barrier whose time is still to show, on gfx10 and gfx11.
 	entered siteID
 
@@ -182,7 +182,7 @@ func (w *wave) lay(steps []step, insts []record.Instruction, limit int64) int {
 }
 
 // admit gives an instruction its site when it first runs.
-func (k *streamKernel) admit(code record.CodeID, b *record.Batch, program *waitreplay.Program) {
+func (k *streamKernel) admit(code record.CodeID, b *record.Batch, program *wavetime.Program) {
 	id := k.addSite(b.Code[code])
 	if *k.siteOf.At(code) = id; program.Matters(code) {
 		k.sites[id].replayed = 1

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	att "github.com/attkit/attkit"
-	"github.com/attkit/attkit/internal/codetable"
-	"github.com/attkit/attkit/internal/pipes"
+	"github.com/attkit/attkit/analysis/internal/pipes"
+	"github.com/attkit/attkit/internal/wavetime"
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/occupancy"
 	"github.com/attkit/attkit/record"
@@ -119,7 +119,7 @@ type codeTally struct {
 type kernelTotals struct {
 	waves, cycles int64
 	states        stateTally
-	byCode        codetable.Table[tally]
+	byCode        wavetime.CodeTable[tally]
 	resident      [simdsPerUnit]pipes.Stretches
 }
 

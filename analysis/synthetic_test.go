@@ -11,8 +11,8 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/analysis"
-	"github.com/attkit/attkit/internal/codeobject/elftest"
-	"github.com/attkit/attkit/internal/encode"
+	"github.com/attkit/attkit/internal/testkit/elftest"
+	"github.com/attkit/attkit/internal/token/encode"
 	"github.com/attkit/attkit/record"
 )
 

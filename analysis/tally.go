@@ -2,7 +2,7 @@ package analysis
 
 import (
 	"github.com/attkit/attkit/internal/assembly"
-	"github.com/attkit/attkit/internal/codetable"
+	"github.com/attkit/attkit/internal/wavetime"
 	"github.com/attkit/attkit/record"
 )
 
@@ -14,7 +14,7 @@ type tally struct{ hits, stall, idle, cycles int64 }
 
 // tallyInstructions takes some of a wave's instructions. reach is the latest end of
 // those before, and is returned for those after.
-func tallyInstructions(byCode *codetable.Table[tally], insts []record.Instruction, reach int64) int64 {
+func tallyInstructions(byCode *wavetime.CodeTable[tally], insts []record.Instruction, reach int64) int64 {
 	for len(insts) > 0 {
 		var done int
 		if assembly.Enabled {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/attkit/attkit/internal/codetable"
+	"github.com/attkit/attkit/internal/wavetime"
 	"github.com/attkit/attkit/record"
 )
 
@@ -27,7 +27,7 @@ func TestTalliesEqualPlainSums(t *testing.T) {
 			segments[i] = record.Segment{Duration: inst.Duration, State: record.State(random.IntN(5))}
 			states[segments[i].State] += inst.Duration
 		}
-		var got codetable.Table[tally]
+		var got wavetime.CodeTable[tally]
 		require.Equal(t, reach, tallyInstructions(&got, insts, begin))
 		for id := range want {
 			require.Equal(t, want[id], got.Get(record.CodeID(id)))

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	att "github.com/attkit/attkit"
-	"github.com/attkit/attkit/internal/waitreplay"
+	"github.com/attkit/attkit/internal/wavetime"
 	"github.com/attkit/attkit/record"
 )
 
@@ -39,7 +39,7 @@ func (t *waitTotals) cause(site siteID) *causeTotals {
 }
 
 // charge gives one execution of a wait to its causes, and its step their class.
-func (l *stepList) charge(st *step, wait *waitreplay.Wait, inst *record.Instruction, index int64) {
+func (l *stepList) charge(st *step, wait *wavetime.Wait, inst *record.Instruction, index int64) {
 	k, own := l.kernel, st.end-st.begin
 	totals := k.sites[st.site].wait
 	if len(wait.Causes) == 0 {

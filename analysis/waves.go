@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	att "github.com/attkit/attkit"
-	"github.com/attkit/attkit/internal/stats"
+	"github.com/attkit/attkit/analysis/internal/stats"
 	"github.com/attkit/attkit/record"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/attkit/attkit/capture/internal/kfd"
-	"github.com/attkit/attkit/internal/simgpu"
+	"github.com/attkit/attkit/internal/testkit/simgpu"
 )
 
 func twoGPUs(t testing.TB) *machine {

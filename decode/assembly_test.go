@@ -9,8 +9,8 @@ import (
 
 	"github.com/attkit/attkit/decode"
 	"github.com/attkit/attkit/internal/assembly"
-	"github.com/attkit/attkit/internal/encode"
 	"github.com/attkit/attkit/internal/token"
+	"github.com/attkit/attkit/internal/token/encode"
 )
 
 // decodeBothWays requires the assembly and Go loops to give the same records.

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/attkit/attkit/decode"
-	"github.com/attkit/attkit/internal/encode"
+	"github.com/attkit/attkit/internal/token/encode"
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
 )

@@ -6,8 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/attkit/attkit/decode"
-	"github.com/attkit/attkit/internal/encode"
 	"github.com/attkit/attkit/internal/token"
+	"github.com/attkit/attkit/internal/token/encode"
 	"github.com/attkit/attkit/record"
 )
 

@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/attkit/attkit/decode"
-	"github.com/attkit/attkit/internal/corpus"
-	"github.com/attkit/attkit/internal/encode"
+	"github.com/attkit/attkit/internal/testkit/corpus"
+	"github.com/attkit/attkit/internal/token/encode"
 	"github.com/attkit/attkit/record"
 )
 
@@ -140,7 +140,6 @@ func TestRefusals(t *testing.T) {
 		"shorter":         {0x11, 0x80},
 		"nothing follows": busyStream(9, 1)[:8],
 		"only zero bytes": make([]byte, 4096),
-		"Git LFS pointer": []byte("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n"),
 		"known header":    []byte("CodeObj,Vaddr,Instruction,Hitcount\n"),
 		"gfx1250":         gfx1250.Bytes(),
 	} {

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/attkit/attkit/decode"
-	"github.com/attkit/attkit/internal/encode"
 	"github.com/attkit/attkit/internal/token"
+	"github.com/attkit/attkit/internal/token/encode"
 	"github.com/attkit/attkit/record"
 )
 

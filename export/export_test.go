@@ -24,10 +24,10 @@ import (
 	"github.com/attkit/attkit/export/perfetto"
 	"github.com/attkit/attkit/export/pprof"
 	"github.com/attkit/attkit/export/viewer"
-	"github.com/attkit/attkit/internal/arrowfile"
-	"github.com/attkit/attkit/internal/corpus"
-	"github.com/attkit/attkit/internal/exporttest"
 	"github.com/attkit/attkit/internal/staging"
+	"github.com/attkit/attkit/internal/table/arrowfile"
+	"github.com/attkit/attkit/internal/testkit/corpus"
+	"github.com/attkit/attkit/internal/testkit/exporttest"
 	"github.com/attkit/attkit/record"
 )
 

@@ -18,7 +18,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/attkit/attkit/internal/corpus"
+	"github.com/attkit/attkit/internal/testkit/corpus"
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/isa/internal/objdump"
 )

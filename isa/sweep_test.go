@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/attkit/attkit/internal/corpus"
+	"github.com/attkit/attkit/internal/testkit/corpus"
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/isa/internal/encoding"
 	"github.com/attkit/attkit/isa/internal/objdump"

@@ -7,7 +7,11 @@
 // same instant; [Realtime] samples relate them.
 package record
 
-import "github.com/attkit/attkit/isa"
+import (
+	"cmp"
+
+	"github.com/attkit/attkit/isa"
+)
 
 // A Batch holds the records that became final while one piece of a stream was
 // decoded. Its producer reuses it: nothing in it stays valid after the next
@@ -63,6 +67,11 @@ type Address struct {
 	PC         uint64
 }
 
+// Compare orders addresses by code object, and then by PC.
+func (a Address) Compare(other Address) int {
+	return cmp.Or(cmp.Compare(a.CodeObject, other.CodeObject), cmp.Compare(a.PC, other.PC))
+}
+
 // A KernelID indexes [Batch.Kernels], the addresses at which waves start. It is
 // local to one stream, and 0 when the address is unknown.
 type KernelID uint32
@@ -75,12 +84,6 @@ type CodeID uint32
 type Code struct {
 	Address Address
 	Inst    isa.Inst
-}
-
-// A Place is a wave slot within a shader engine. On Radeon GPUs CU is the
-// workgroup processor.
-type Place struct {
-	SA, CU, SIMD, Slot uint8
 }
 
 // Reset empties the batch's records but keeps their storage, the tables and Info.

@@ -51,3 +51,24 @@ const (
 	LeftOut         DiagnosticKind = "left_out"         // an export holds only a part of the trace
 	TimeUnit        DiagnosticKind = "time_unit"        // an export's times rest on an assumption
 )
+
+// A DiagnosticRow is a diagnostic and its subject, as JSON and tables have them.
+type DiagnosticRow struct {
+	Severity string `json:"severity" unit:"name" doc:"note, warning or error"`
+	Kind     string `json:"kind" unit:"name" doc:"Kind"`
+	Count    int64  `json:"count" unit:"count" doc:"Times that it occurred"`
+	Message  string `json:"message" unit:"text" doc:"Cause and remedy"`
+	Path     string `json:"path" unit:"text" doc:"File or folder concerned"`
+	// Dispatch and SE are nil if it is about no dispatch, or no stream, in particular.
+	Dispatch *int `json:"dispatch" unit:"id" doc:"Number of the dispatch; unique only within a process"`
+	SE       *int `json:"se" unit:"index" doc:"Shader engine"`
+}
+
+// Diagnostic returns the row without its subject. An unknown severity counts as [Error].
+func (r DiagnosticRow) Diagnostic() Diagnostic {
+	severity := Note
+	for severity < Error && severity.String() != r.Severity {
+		severity++
+	}
+	return Diagnostic{Severity: severity, Kind: DiagnosticKind(r.Kind), Count: r.Count, Message: r.Message}
+}

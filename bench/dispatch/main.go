@@ -17,7 +17,7 @@ import (
 	"strings"
 
 	"github.com/attkit/attkit/capture"
-	"github.com/attkit/attkit/internal/simgpu"
+	"github.com/attkit/attkit/internal/testkit/simgpu"
 )
 
 // Each program reports its best round, and the best of so many runs counts.

@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/attkit/attkit/addresstable"
-	"github.com/attkit/attkit/internal/encode"
 	"github.com/attkit/attkit/internal/manifest"
-	"github.com/attkit/attkit/internal/simgpu"
+	"github.com/attkit/attkit/internal/testkit/simgpu"
+	"github.com/attkit/attkit/internal/token/encode"
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
 )

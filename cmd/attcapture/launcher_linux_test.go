@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/attkit/attkit/capture"
-	"github.com/attkit/attkit/internal/simgpu"
+	"github.com/attkit/attkit/internal/testkit/simgpu"
 )
 
 func TestWithoutAGPUEverythingFailsAtOnce(t *testing.T) {

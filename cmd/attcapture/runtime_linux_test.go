@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/attkit/attkit/internal/manifest"
-	"github.com/attkit/attkit/internal/simgpu"
+	"github.com/attkit/attkit/internal/testkit/simgpu"
 )
 
 func TestEveryTargetYieldsWhatTheGPURecorded(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/attkit/attkit/internal/manifest"
-	"github.com/attkit/attkit/internal/simgpu"
+	"github.com/attkit/attkit/internal/testkit/simgpu"
 )
 
 // onTables runs a scenario of tables.c, which needs a C compiler but no ROCm.

@@ -11,9 +11,10 @@ import (
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/addresstable"
 	"github.com/attkit/attkit/analysis"
-	"github.com/attkit/attkit/internal/arrowfile"
 	"github.com/attkit/attkit/internal/display"
-	"github.com/attkit/attkit/internal/resulttables"
+	"github.com/attkit/attkit/internal/inlinestack"
+	"github.com/attkit/attkit/internal/table/arrowfile"
+	"github.com/attkit/attkit/internal/table/results"
 )
 
 const (
@@ -73,7 +74,7 @@ func (c *analysisCommand) deliver(result any, printText func()) error {
 	var written []string
 	if c.output != "" {
 		var err error
-		if written, err = resulttables.Write(c.output, c.command.Name(), result, arrowfile.Format()); err != nil {
+		if written, err = results.Write(c.output, c.command.Name(), result, arrowfile.Format()); err != nil {
 			return err
 		}
 	}
@@ -254,7 +255,7 @@ func (a *app) printExtra(whole float64, classes []analysis.ClassDelta, sites []a
 	}
 	for _, s := range sites[:min(len(sites), 3)] {
 		if s.Cycles >= whole/20 {
-			line := fmt.Sprintf("  %9s  %s  %-*s  %s", signed(s.Cycles), hex(s.PC), instructionWidth, shortInstruction(s.Text), display.ShortSource(s.Source))
+			line := fmt.Sprintf("  %9s  %s  %-*s  %s", signed(s.Cycles), hex(s.PC), instructionWidth, shortInstruction(s.Text), inlinestack.Short(s.Source))
 			a.printf("%s", strings.TrimRight(line, " "))
 		}
 	}

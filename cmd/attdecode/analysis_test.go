@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/attkit/attkit/internal/arrowfile"
-	"github.com/attkit/attkit/internal/corpus"
 	"github.com/attkit/attkit/internal/demo"
+	"github.com/attkit/attkit/internal/table/arrowfile"
+	"github.com/attkit/attkit/internal/testkit/corpus"
 )
 
 var analysisCommands = []string{

@@ -9,6 +9,7 @@ import (
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/analysis"
 	"github.com/attkit/attkit/internal/display"
+	"github.com/attkit/attkit/internal/inlinestack"
 )
 
 func init() { commands = append(commands, newAnnotate) }
@@ -136,9 +137,9 @@ func (n *annotateCommand) printSource(out listing, line *analysis.Line) {
 	if len(frames) == 0 || frames[0].Line == 0 {
 		return
 	}
-	place := display.ShortSource(line.Source)
+	place := inlinestack.Short(line.Source)
 	if len(frames) > 1 {
-		place += " in " + display.ShortSource(display.InlineStack(frames[len(frames)-1:]))
+		place += " in " + inlinestack.Short(inlinestack.Format(frames[len(frames)-1:]))
 	}
 	text, _ := n.sources.Line(frames[0].File, frames[0].Line)
 	out.remark(line.Depth, "; %s  %s", place, display.Shorten(strings.Join(strings.Fields(text), " "), screenWidth))

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	att "github.com/attkit/attkit"
-	"github.com/attkit/attkit/internal/input"
+	"github.com/attkit/attkit/internal/files"
 )
 
 // app is what all commands share: the streams, the common flags and the outcome.
@@ -91,7 +91,7 @@ func (a *app) open(ctx context.Context, inputs []string) (*att.Trace, error) {
 	}
 	for _, load := range a.loads {
 		at := strings.LastIndex(load, "@")
-		address, err := input.ParseAddress(load[at+1:])
+		address, err := files.ParseAddress(load[at+1:])
 		if at <= 0 || err != nil {
 			return nil, usagef("--load %q: write FILE@ADDRESS, as in kernel.hsaco@0x7f0000000000", load)
 		}
@@ -136,7 +136,7 @@ func (a *app) printJSON(result any) error {
 
 func exists(path string) bool {
 	_, err := os.Lstat(path)
-	return err == nil || path == input.Stdin
+	return err == nil || path == files.Stdin
 }
 
 // A numberList is a flag such as 1,4-6. It may be repeated.

@@ -13,7 +13,8 @@ import (
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/analysis"
 	"github.com/attkit/attkit/internal/display"
-	"github.com/attkit/attkit/internal/input"
+	"github.com/attkit/attkit/internal/files"
+	"github.com/attkit/attkit/internal/inlinestack"
 )
 
 func init() { commands = append(commands, newDiff) }
@@ -59,7 +60,7 @@ func needsTwoInputs(_ *cobra.Command, args []string) error {
 	switch {
 	case len(args) != 2:
 		return usagef("diff takes two inputs, BEFORE and AFTER, but was given %d", len(args))
-	case args[0] == input.Stdin && args[1] == input.Stdin:
+	case args[0] == files.Stdin && args[1] == files.Stdin:
 		return usagef("only one of the two inputs can be standard input")
 	}
 	return nil
@@ -226,7 +227,7 @@ func (d *diffCommand) printChanges(k *analysis.KernelDiff) {
 	}
 	instructions := newChangeTable("address", "now", "instruction", "source")
 	for _, i := range limit(d.analysisCommand, where(k.Instructions, func(i *analysis.InstructionChange) bool { return i.Changed() })) {
-		instructions.add(i.Change, orElse(i.PCBefore, hex, "-"), orElse(i.PCAfter, hex, "-"), display.Shorten(i.Text, 40), display.ShortSource(i.Source))
+		instructions.add(i.Change, orElse(i.PCBefore, hex, "-"), orElse(i.PCAfter, hex, "-"), display.Shorten(i.Text, 40), inlinestack.Short(i.Source))
 	}
 	if classes.rows+loops.rows+opcodes.rows+instructions.rows == 0 {
 		if k.Detailed {

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/attkit/attkit/addresstable"
-	"github.com/attkit/attkit/internal/disasm"
+	"github.com/attkit/attkit/cmd/attdecode/internal/disasm"
 	"github.com/attkit/attkit/internal/display"
 )
 

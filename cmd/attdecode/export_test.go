@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/attkit/attkit/export"
-	"github.com/attkit/attkit/internal/corpus"
-	"github.com/attkit/attkit/internal/exporttest"
+	"github.com/attkit/attkit/internal/testkit/corpus"
+	"github.com/attkit/attkit/internal/testkit/exporttest"
 )
 
 // exportLine runs a command line, and returns its status and all that it printed.

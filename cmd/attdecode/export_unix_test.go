@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/attkit/attkit/internal/exporttest"
+	"github.com/attkit/attkit/internal/testkit/exporttest"
 )
 
 // A limit on the size of files makes writes fail part way, as on a full disk.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/attkit/attkit/analysis"
 	"github.com/attkit/attkit/internal/display"
+	"github.com/attkit/attkit/internal/inlinestack"
 )
 
 func init() { commands = append(commands, newHotspots) }
@@ -154,7 +155,7 @@ func (h *hotspotsCommand) printKernel(k *analysis.Kernel, r *hotspotsResult, all
 		t := newCostTable(whole, ">address", "instruction", "source")
 		shown := limit(h.analysisCommand, rows)
 		for _, i := range shown {
-			t.add(i.Cost, hex(i.PC), display.Shorten(i.Text, 36), display.ShortSource(i.Source))
+			t.add(i.Cost, hex(i.PC), display.Shorten(i.Text, 36), inlinestack.Short(i.Source))
 		}
 		h.printTable(t.Table)
 		h.printRest(len(shown), len(rows), "instruction")
@@ -187,7 +188,7 @@ func (h *hotspotsCommand) printGroups(k *analysis.Kernel, whole analysis.Cost, g
 	for _, g := range shown {
 		name, text := g.Name, ""
 		if g.Line > 0 {
-			name = display.ShortSource(g.Name)
+			name = inlinestack.Short(g.Name)
 			text, _ = h.sources.Line(g.File, g.Line)
 		}
 		t.add(g.Cost, display.Shorten(cmp.Or(name, "(unknown)"), screenWidth/2), display.Shorten(strings.Join(strings.Fields(text), " "), 40))

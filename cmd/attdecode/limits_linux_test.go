@@ -19,10 +19,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/attkit/attkit/internal/codeobject/elftest"
-	"github.com/attkit/attkit/internal/encode"
-	"github.com/attkit/attkit/internal/exporttest"
+	"github.com/attkit/attkit/internal/testkit/elftest"
+	"github.com/attkit/attkit/internal/testkit/exporttest"
 	"github.com/attkit/attkit/internal/token"
+	"github.com/attkit/attkit/internal/token/encode"
 	"github.com/attkit/attkit/record"
 )
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/attkit/attkit/analysis"
 	"github.com/attkit/attkit/internal/display"
+	"github.com/attkit/attkit/internal/inlinestack"
 )
 
 func init() { commands = append(commands, newLoops) }
@@ -72,7 +73,7 @@ func (c *analysisCommand) printLoops(k *analysis.Kernel, r *analysis.Loops) {
 			busy = orElse(l.SIMDUtilization, percent, "unknown")
 		}
 		t.Add(strings.Repeat("  ", l.Depth-1)+loopName(&l), display.Percent(l.Cycles, k.WaveCycles), display.Count(l.Entries), trips,
-			display.Count(l.Iterations), mean(l.Cycles, l.Iterations), mean(l.Instructions, l.Iterations), busy, display.ShortSource(l.Source))
+			display.Count(l.Iterations), mean(l.Cycles, l.Iterations), mean(l.Instructions, l.Iterations), busy, inlinestack.Short(l.Source))
 	}
 	c.printTable(t)
 	c.printRest(len(shown), len(loops), "loop")
@@ -110,7 +111,7 @@ func describeSpread(d analysis.Distribution) string {
 
 func (c *analysisCommand) printLoop(k *analysis.Kernel, l *analysis.Loop) {
 	c.printf("")
-	c.printField("Loop", "%s", strings.TrimSpace(loopName(l)+"  "+display.ShortSource(l.Source)))
+	c.printField("Loop", "%s", strings.TrimSpace(loopName(l)+"  "+inlinestack.Short(l.Source)))
 	c.printField("Iteration", "%s cycles", describeSpread(l.IterationCycles))
 	within := ""
 	if l.Parent != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/attkit/attkit/analysis"
 	"github.com/attkit/attkit/internal/display"
+	"github.com/attkit/attkit/internal/inlinestack"
 )
 
 func init() { commands = append(commands, newMarkers) }
@@ -57,7 +58,7 @@ func (c *analysisCommand) printRegions(markers []analysis.Marker) {
 	t := display.NewTable("region", ">share", ">cycles", ">self", ">hits", ">mean", ">median", ">longest", ">never closed", "source")
 	shown := limit(c, markers)
 	for _, m := range shown {
-		name, source, cut := strings.Repeat("  ", m.Depth-1)+display.Shorten(m.Name, 40), display.ShortSource(m.Source), ""
+		name, source, cut := strings.Repeat("  ", m.Depth-1)+display.Shorten(m.Name, 40), inlinestack.Short(m.Source), ""
 		if m.Cut > 0 {
 			cut = display.Count(m.Cut)
 		}

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/attkit/attkit/internal/corpus"
 	"github.com/attkit/attkit/internal/demo"
+	"github.com/attkit/attkit/internal/testkit/corpus"
 )
 
 const demoStreamName = "synthetic_1_shader_engine_0_1.att"

@@ -11,6 +11,7 @@ import (
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/analysis"
 	"github.com/attkit/attkit/internal/display"
+	"github.com/attkit/attkit/internal/inlinestack"
 )
 
 func init() { commands = append(commands, newSummary) }
@@ -158,7 +159,7 @@ func (a *app) printKernel(k kernelRow, oneOfMany bool) {
 	t.Indent = "  "
 	for _, s := range k.TopStalls {
 		t.Add(display.Count(s.Stall), display.Percent(s.Stall, k.DetailedCycles), display.Count(s.Hits), hex(s.PC),
-			display.Shorten(s.Text, 44), display.ShortSource(s.Source))
+			display.Shorten(s.Text, 44), inlinestack.Short(s.Source))
 	}
 	t.Print(a.out)
 }

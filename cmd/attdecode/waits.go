@@ -8,6 +8,7 @@ import (
 
 	"github.com/attkit/attkit/analysis"
 	"github.com/attkit/attkit/internal/display"
+	"github.com/attkit/attkit/internal/inlinestack"
 )
 
 func init() { commands = append(commands, newWaits) }
@@ -50,7 +51,7 @@ func (c *analysisCommand) printWaits(k *analysis.Kernel, waits []analysis.Wait) 
 	shown, shared := limit(c, waits), false
 	for _, w := range shown {
 		t.Add(display.Count(w.Stall), display.Percent(w.Stall, k.WaveCycles), mean(w.Stall, w.Hits), hex(w.PC),
-			display.Shorten(w.Text, 40), "", display.ShortSource(w.Source))
+			display.Shorten(w.Text, 40), "", inlinestack.Short(w.Source))
 		for i, cause := range w.Causes {
 			if i == shownCauses && c.top != 0 {
 				t.Add("", "", "", "", "  and "+display.Plural(len(w.Causes)-i, "more cause"))
@@ -58,7 +59,7 @@ func (c *analysisCommand) printWaits(k *analysis.Kernel, waits []analysis.Wait) 
 			}
 			shared = shared || cause.Shared
 			t.Add(display.Count(cause.Stall), "", mean(cause.Stall, cause.Hits), orElse(cause.PC, hex, ""),
-				causeText(&cause), causeDistance(&cause), display.ShortSource(cause.Source))
+				causeText(&cause), causeDistance(&cause), inlinestack.Short(cause.Source))
 		}
 	}
 	c.printTable(t)
@@ -103,7 +104,7 @@ func (c *analysisCommand) printBarriers(k *analysis.Kernel, barriers []analysis.
 		if !small || shown[i-1].Stall >= k.WaveCycles/100 || i == 1 {
 			c.printf("")
 		}
-		c.printf("%s: %s cycles, %s of wave time, %s each", strings.TrimSpace(hex(b.PC)+"  "+b.Text+"  "+display.ShortSource(b.Source)),
+		c.printf("%s: %s cycles, %s of wave time, %s each", strings.TrimSpace(hex(b.PC)+"  "+b.Text+"  "+inlinestack.Short(b.Source)),
 			display.Count(b.Stall), display.Percent(b.Stall, k.WaveCycles), mean(b.Stall, b.Hits))
 		if !small {
 			c.printLatecomers(&b)

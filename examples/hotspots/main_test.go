@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/attkit/attkit/internal/exporttest"
+	"github.com/attkit/attkit/internal/testkit/exporttest"
 )
 
 func TestRun(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/export"
-	"github.com/attkit/attkit/internal/arrowfile"
-	"github.com/attkit/attkit/internal/tables"
+	"github.com/attkit/attkit/export/internal/records"
+	"github.com/attkit/attkit/internal/table/arrowfile"
 )
 
 // A Compression is a way of compressing the files' buffers. Arrow readers undo
@@ -43,5 +43,5 @@ func Write(ctx context.Context, trace *att.Trace, dir string, options Options) (
 	default:
 		return nil, fmt.Errorf("unknown compression %q; use zstd or lz4", options.Compression)
 	}
-	return tables.Write(ctx, trace, dir, format, options.Selection)
+	return records.Write(ctx, trace, dir, format, options.Selection)
 }

@@ -8,8 +8,8 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/export"
-	"github.com/attkit/attkit/internal/tables"
-	"github.com/attkit/attkit/internal/textfile"
+	"github.com/attkit/attkit/export/internal/records"
+	"github.com/attkit/attkit/internal/table/textfile"
 )
 
 // Options adjust an export. The zero value writes everything.
@@ -20,5 +20,5 @@ type Options struct {
 // Write decodes a trace into dir/<table>.csv for every table, empty ones
 // included. On an error it leaves dir as it was.
 func Write(ctx context.Context, trace *att.Trace, dir string, options Options) ([]att.Diagnostic, error) {
-	return tables.Write(ctx, trace, dir, textfile.CSV(), options.Selection)
+	return records.Write(ctx, trace, dir, textfile.CSV(), options.Selection)
 }

@@ -17,8 +17,7 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/export"
-	"github.com/attkit/attkit/internal/catalog"
-	"github.com/attkit/attkit/internal/cut"
+	"github.com/attkit/attkit/export/internal/walk"
 	"github.com/attkit/attkit/internal/staging"
 	"github.com/attkit/attkit/occupancy"
 	"github.com/attkit/attkit/record"
@@ -44,13 +43,13 @@ func Write(ctx context.Context, trace *att.Trace, dir string, options Options) (
 		return nil, err
 	}
 	defer out.Discard()
-	folders := catalog.FolderNames(trace.Dispatches())
+	folders := walk.FolderNames(trace.Dispatches())
 	if len(folders) == 1 {
 		folders[0] = ""
 	}
 	var current *dispatchFile
 	var warnings []att.Diagnostic
-	diagnostics, err := cut.Walk(ctx, trace, options.Selection, func(p *cut.Piece) error {
+	diagnostics, err := walk.Walk(ctx, trace, options.Selection, func(p *walk.Piece) error {
 		d := p.Stream.Dispatch
 		if current == nil {
 			file, err := out.Create(path.Join(folders[d.Index], fileName))
@@ -101,7 +100,7 @@ func noteOthers(dir string, folders []string) []att.Diagnostic {
 // file, and surface when it is flushed.
 type dispatchFile struct {
 	file *staging.File
-	ids  catalog.Catalog
+	ids  walk.Catalog
 	// names is keyed by the kernel id in decimal.
 	names      map[string]string
 	stream     *att.Stream
@@ -111,8 +110,8 @@ type dispatchFile struct {
 
 func newDispatchFile(file *staging.File) *dispatchFile {
 	f := &dispatchFile{file: file, names: map[string]string{"0": "0 / 0x0"}}
-	f.ids.NewKernel = func(id int32, d *att.Dispatch, at catalog.Location) {
-		f.names[strconv.Itoa(int(id))] = catalog.Symbol(d, at)
+	f.ids.NewKernel = func(id int32, d *att.Dispatch, at walk.Location) {
+		f.names[strconv.Itoa(int(id))] = walk.Symbol(d, at)
 	}
 	fmt.Fprint(file, "{")
 	return f

@@ -12,9 +12,9 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/export/packed"
-	"github.com/attkit/attkit/internal/corpus"
-	"github.com/attkit/attkit/internal/encode"
-	"github.com/attkit/attkit/internal/exporttest"
+	"github.com/attkit/attkit/internal/testkit/corpus"
+	"github.com/attkit/attkit/internal/testkit/exporttest"
+	"github.com/attkit/attkit/internal/token/encode"
 	"github.com/attkit/attkit/occupancy"
 	"github.com/attkit/attkit/record"
 )

@@ -1,9 +1,9 @@
 package perfetto
 
 import (
-	"github.com/attkit/attkit/internal/cut"
+	"github.com/attkit/attkit/export/internal/walk"
 	"github.com/attkit/attkit/internal/markers"
-	"github.com/attkit/attkit/internal/waitreplay"
+	"github.com/attkit/attkit/internal/wavetime"
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
 )
@@ -12,7 +12,7 @@ import (
 // states and flows.
 type detailWriter struct {
 	*engine
-	program waitreplay.Program
+	program wavetime.Program
 	live    map[int]*liveWave
 	// code is indexed by CodeID, and filled on first use.
 	code []staticInst
@@ -22,7 +22,7 @@ type detailWriter struct {
 
 type liveWave struct {
 	id     int64
-	replay waitreplay.Wave
+	replay wavetime.Counters
 	// executed counts its instructions.
 	executed int64
 	// open is the timeline's last segment, which may yet grow, and openedAt its start.
@@ -42,13 +42,13 @@ func newDetailWriter(e *engine) detailWriter {
 	}
 }
 
-func (d *detailWriter) add(p *cut.Piece) {
+func (d *detailWriter) add(p *walk.Piece) {
 	d.program.Update(p.Batch)
 	d.code = append(d.code, make([]staticInst, len(p.Code)-len(d.code))...)
 	for i := range p.Waves {
 		part := &p.Waves[i]
 		if part.First {
-			d.live[part.ID] = &liveWave{id: p.WaveID(part), replay: waitreplay.Wave{ListReleased: true}, openedAt: part.Begin}
+			d.live[part.ID] = &liveWave{id: p.WaveID(part), replay: wavetime.Counters{ListReleased: true}, openedAt: part.Begin}
 		}
 		w := d.live[part.ID]
 		for i := 0; d.instructions && i < len(part.Instructions) && part.Instructions[i].Time < d.detailEnd; i++ {

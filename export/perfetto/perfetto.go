@@ -17,8 +17,7 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/export"
-	"github.com/attkit/attkit/internal/catalog"
-	"github.com/attkit/attkit/internal/cut"
+	"github.com/attkit/attkit/export/internal/walk"
 )
 
 // formatVersion rises only when a track, category or argument changes its meaning.
@@ -93,7 +92,7 @@ func Write(ctx context.Context, trace *att.Trace, w io.Writer, options Options) 
 		return nil, err
 	}
 	plan := newPlan(trace, kinds, cmp.Or(options.MaxEvents, DefaultMaxEvents))
-	diagnostics, err := cut.Walk(ctx, trace, options.Selection, plan.add)
+	diagnostics, err := walk.Walk(ctx, trace, options.Selection, plan.add)
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +100,7 @@ func Write(ctx context.Context, trace *att.Trace, w io.Writer, options Options) 
 
 	t := &timeline{encoder: newEncoder(w), plan: plan, selection: options.Selection}
 	t.describe(trace, diagnostics)
-	if _, err := cut.Walk(ctx, trace, options.Selection, t.add); err != nil {
+	if _, err := walk.Walk(ctx, trace, options.Selection, t.add); err != nil {
 		return nil, err
 	}
 	return diagnostics, t.flush()
@@ -115,7 +114,7 @@ func (t *timeline) describe(trace *att.Trace, diagnostics []att.Diagnostic) {
 		unit = "Time is in shader-clock cycles, shown as nanoseconds; each stream has its own zero"
 	}
 	t.event(instant, about, t.plan.opening, category, t.name(unit)).
-		number("format_version", formatVersion).text("gpu", strings.Join(catalog.GPUNames(trace.Dispatches()), ", ")).done()
+		number("format_version", formatVersion).text("gpu", strings.Join(walk.GPUNames(trace.Dispatches()), ", ")).done()
 	for i, d := range diagnostics {
 		// A track for each keeps them readable, but one cause can show in thousands of streams.
 		const ownTracks = 16

@@ -14,9 +14,9 @@ import (
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/export"
 	"github.com/attkit/attkit/export/perfetto"
-	"github.com/attkit/attkit/internal/corpus"
 	"github.com/attkit/attkit/internal/display"
-	"github.com/attkit/attkit/internal/exporttest"
+	"github.com/attkit/attkit/internal/testkit/corpus"
+	"github.com/attkit/attkit/internal/testkit/exporttest"
 	"github.com/attkit/attkit/record"
 )
 

@@ -5,7 +5,7 @@ import (
 	"math"
 
 	att "github.com/attkit/attkit"
-	"github.com/attkit/attkit/internal/cut"
+	"github.com/attkit/attkit/export/internal/walk"
 	"github.com/attkit/attkit/internal/display"
 	"github.com/attkit/attkit/record"
 )
@@ -52,7 +52,7 @@ func newPlan(trace *att.Trace, kinds kinds, budget int64) *plan {
 	}
 }
 
-func (p *plan) add(piece *cut.Piece) error {
+func (p *plan) add(piece *walk.Piece) error {
 	if piece.First {
 		p.streams = append(p.streams, &streamPlan{stream: piece.Stream, earliest: math.MaxInt64, detailed: map[record.Place]bool{}})
 		p.stateClocks, p.occupied = map[int]int64{}, map[record.Place]bool{}
@@ -138,7 +138,7 @@ func (p *plan) setDetail() (diagnostics []att.Diagnostic) {
 	kept := p.overview.limit(max(p.budget/2, p.budget-p.detail.total))
 	report := func(h *histogram, kept int64, what string) {
 		if left := h.total - kept; left > 0 {
-			diagnostics = append(diagnostics, cut.LeftOut(p.trace, record.Warning, left, fmt.Sprintf(
+			diagnostics = append(diagnostics, walk.LeftOut(p.trace, record.Warning, left, fmt.Sprintf(
 				"so that Perfetto can open the file, %s stop %s cycles after each stream's first wave (%s of %s events are left out); "+
 					"choose a part with --dispatch, --se, --wave, --time or --categories, or raise --max-events",
 				what, display.Count(h.reach), display.Count(left), display.Count(h.total))))

@@ -9,7 +9,7 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/export"
-	"github.com/attkit/attkit/internal/cut"
+	"github.com/attkit/attkit/export/internal/walk"
 	"github.com/attkit/attkit/internal/markers"
 	"github.com/attkit/attkit/record"
 )
@@ -26,7 +26,7 @@ type timeline struct {
 	engine        *engine
 }
 
-func (t *timeline) add(p *cut.Piece) error {
+func (t *timeline) add(p *walk.Piece) error {
 	s := t.plan.streams[p.Stream.Index]
 	if !s.active {
 		return nil
@@ -58,7 +58,7 @@ type engine struct {
 	engineTracks
 	kinds
 	*streamPlan
-	piece *cut.Piece
+	piece *walk.Piece
 	// The overview and the detail have the events that begin before these times.
 	overviewEnd, detailEnd int64
 
@@ -74,7 +74,7 @@ type engine struct {
 	regions regionWriter
 }
 
-func newEngine(t *timeline, s *streamPlan, p *cut.Piece) *engine {
+func newEngine(t *timeline, s *streamPlan, p *walk.Piece) *engine {
 	se := p.Stream.SE
 	e := &engine{
 		engineTracks: engineTracks{
@@ -90,7 +90,7 @@ func newEngine(t *timeline, s *streamPlan, p *cut.Piece) *engine {
 	return e
 }
 
-func (e *engine) add(p *cut.Piece) {
+func (e *engine) add(p *walk.Piece) {
 	e.piece = p
 	if e.occupancy || e.otherWaves {
 		e.addOccupancy(p.Occupancy)
@@ -243,11 +243,11 @@ func (e *engine) addEvents(b *record.Batch) {
 
 // finish ends what the stream left open, and marks where events stop early.
 func (e *engine) finish(end int64) {
-	for _, place := range slices.SortedFunc(maps.Keys(e.resident), cut.ComparePlaces) {
+	for _, place := range slices.SortedFunc(maps.Keys(e.resident), record.Place.Compare) {
 		e.leave(place, end, false)
 	}
 	gauges := []*gauge{e.engineGauge}
-	for _, place := range slices.SortedFunc(maps.Keys(e.gauges), cut.ComparePlaces) {
+	for _, place := range slices.SortedFunc(maps.Keys(e.gauges), record.Place.Compare) {
 		gauges = append(gauges, e.gauges[place])
 	}
 	for _, g := range gauges {

@@ -17,10 +17,9 @@ import (
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/addresstable"
 	"github.com/attkit/attkit/export"
-	"github.com/attkit/attkit/internal/catalog"
-	"github.com/attkit/attkit/internal/codetable"
-	"github.com/attkit/attkit/internal/cut"
+	"github.com/attkit/attkit/export/internal/walk"
 	"github.com/attkit/attkit/internal/display"
+	"github.com/attkit/attkit/internal/wavetime"
 	"github.com/attkit/attkit/record"
 )
 
@@ -52,7 +51,7 @@ type costs [numTypes]int64
 func Write(ctx context.Context, trace *att.Trace, w io.Writer, options Options) ([]att.Diagnostic, error) {
 	b := newBuilder(options.SourceDirs)
 	var stream streamCosts
-	diagnostics, err := cut.Walk(ctx, trace, options.Selection, func(p *cut.Piece) error {
+	diagnostics, err := walk.Walk(ctx, trace, options.Selection, func(p *walk.Piece) error {
 		if p.First {
 			stream = streamCosts{busyUntil: map[int]int64{}}
 		}
@@ -65,7 +64,7 @@ func Write(ctx context.Context, trace *att.Trace, w io.Writer, options Options) 
 		return nil, err
 	}
 	b.profile.Comments = []string{fmt.Sprint("attkit thread trace, format version ", formatVersion)}
-	for _, name := range catalog.GPUNames(trace.Dispatches()) {
+	for _, name := range walk.GPUNames(trace.Dispatches()) {
 		b.profile.Comments = append(b.profile.Comments, display.Safe("GPU: "+name))
 	}
 	for _, d := range diagnostics {
@@ -94,13 +93,13 @@ func (w *checkedWriter) Write(p []byte) (n int, err error) {
 // streamCosts sums one stream.
 type streamCosts struct {
 	// byKernel is indexed by KernelID.
-	byKernel []codetable.Table[costs]
+	byKernel []wavetime.CodeTable[costs]
 	// busyUntil has the latest end of an instruction of each live wave.
 	busyUntil map[int]int64
 }
 
 func (s *streamCosts) add(b *record.Batch) {
-	s.byKernel = append(s.byKernel, make([]codetable.Table[costs], len(b.Kernels)-len(s.byKernel))...)
+	s.byKernel = append(s.byKernel, make([]wavetime.CodeTable[costs], len(b.Kernels)-len(s.byKernel))...)
 	for i := range b.Waves {
 		w := &b.Waves[i]
 		byCode := &s.byKernel[w.Kernel]
@@ -129,12 +128,12 @@ type builder struct {
 	profile *profile.Profile
 	// sources is nil without source directories.
 	sources   *addresstable.Sources
-	samples   map[[2]catalog.Location]*profile.Sample
+	samples   map[[2]walk.Location]*profile.Sample
 	functions map[profile.Function]*profile.Function
 }
 
 func newBuilder(sourceDirs []string) *builder {
-	b := &builder{samples: map[[2]catalog.Location]*profile.Sample{}, functions: map[profile.Function]*profile.Function{}}
+	b := &builder{samples: map[[2]walk.Location]*profile.Sample{}, functions: map[profile.Function]*profile.Function{}}
 	if len(sourceDirs) > 0 {
 		b.sources = addresstable.NewSources(sourceDirs...)
 	}
@@ -150,14 +149,14 @@ func newBuilder(sourceDirs []string) *builder {
 	return b
 }
 
-func (b *builder) addStream(p *cut.Piece, byKernel []codetable.Table[costs]) {
+func (b *builder) addStream(p *walk.Piece, byKernel []wavetime.CodeTable[costs]) {
 	d := p.Stream.Dispatch
 	for kernel := range byKernel {
 		for code, sums := range byKernel[kernel].All() {
 			if sums[hits] == 0 {
 				continue
 			}
-			key := [2]catalog.Location{catalog.Locate(d, p.Kernels[kernel]), catalog.Locate(d, p.Code[code].Address)}
+			key := [2]walk.Location{walk.Locate(d, p.Kernels[kernel]), walk.Locate(d, p.Code[code].Address)}
 			if b.samples[key] == nil {
 				b.samples[key] = b.newSample(d, key[0], key[1])
 			}
@@ -168,7 +167,7 @@ func (b *builder) addStream(p *cut.Piece, byKernel []codetable.Table[costs]) {
 	}
 }
 
-func (b *builder) newSample(d *att.Dispatch, kernel, at catalog.Location) *profile.Sample {
+func (b *builder) newSample(d *att.Dispatch, kernel, at walk.Location) *profile.Sample {
 	kernelName := d.KernelName(kernel.Address)
 	leaf, function := addresstable.Frame{Function: "[address unknown]"}, kernelName
 	var frames []addresstable.Frame

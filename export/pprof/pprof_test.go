@@ -15,9 +15,9 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/export/pprof"
-	"github.com/attkit/attkit/internal/corpus"
 	"github.com/attkit/attkit/internal/display"
-	"github.com/attkit/attkit/internal/exporttest"
+	"github.com/attkit/attkit/internal/testkit/corpus"
+	"github.com/attkit/attkit/internal/testkit/exporttest"
 )
 
 func write(t *testing.T, trace *att.Trace, options pprof.Options) []byte {

@@ -21,7 +21,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/attkit/attkit/internal/corpus"
+	"github.com/attkit/attkit/internal/testkit/corpus"
 )
 
 // The tests share one build of attdecode and one browser.

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/attkit/attkit/internal/corpus"
 	"github.com/attkit/attkit/internal/display"
+	"github.com/attkit/attkit/internal/testkit/corpus"
 )
 
 // An object is a part of what --json prints, read without the types that wrote it.

@@ -17,9 +17,9 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/addresstable"
-	"github.com/attkit/attkit/internal/corpus"
 	"github.com/attkit/attkit/internal/demo"
 	"github.com/attkit/attkit/internal/display"
+	"github.com/attkit/attkit/internal/testkit/corpus"
 	"github.com/attkit/attkit/record"
 )
 

@@ -14,8 +14,8 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/export/report"
-	"github.com/attkit/attkit/internal/corpus"
-	"github.com/attkit/attkit/internal/encode"
+	"github.com/attkit/attkit/internal/testkit/corpus"
+	"github.com/attkit/attkit/internal/token/encode"
 	"github.com/attkit/attkit/record"
 )
 

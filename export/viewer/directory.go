@@ -8,10 +8,9 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/addresstable"
-	"github.com/attkit/attkit/internal/catalog"
-	"github.com/attkit/attkit/internal/cut"
+	"github.com/attkit/attkit/export/internal/walk"
+	"github.com/attkit/attkit/internal/source/viewerdir"
 	"github.com/attkit/attkit/internal/staging"
-	"github.com/attkit/attkit/internal/viewerdir"
 	"github.com/attkit/attkit/record"
 )
 
@@ -28,7 +27,7 @@ type directory struct {
 	waves     *waveWriter
 	waveCount int
 
-	ids catalog.Catalog
+	ids walk.Catalog
 	// kernels and kernelNames are indexed by kernel id.
 	kernels     []record.Address
 	kernelNames []string
@@ -49,15 +48,15 @@ func newDirectory(folder *staging.Folder, dispatch *att.Dispatch) *directory {
 		occupancy: newList(folder), events: newList(folder), realtime: newList(folder), counters: newList(folder),
 	}
 	d.waves = newWaveWriter(d)
-	d.ids.NewKernel = func(_ int32, _ *att.Dispatch, at catalog.Location) {
-		d.kernels, d.kernelNames = append(d.kernels, at.Address), append(d.kernelNames, catalog.Symbol(dispatch, at))
+	d.ids.NewKernel = func(_ int32, _ *att.Dispatch, at walk.Location) {
+		d.kernels, d.kernelNames = append(d.kernels, at.Address), append(d.kernelNames, walk.Symbol(dispatch, at))
 	}
 	return d
 }
 
 func unit(sa, cu uint8) int64 { return int64(sa)<<viewerdir.ArrayBit | int64(cu) }
 
-func (d *directory) add(p *cut.Piece) {
+func (d *directory) add(p *walk.Piece) {
 	se := p.Stream.SE
 	d.ids.Enter(p.Stream, p.Batch)
 	d.listing.enter(p)

@@ -4,7 +4,7 @@ import (
 	"github.com/goccy/go-json"
 
 	"github.com/attkit/attkit/internal/staging"
-	"github.com/attkit/attkit/internal/textfile"
+	"github.com/attkit/attkit/internal/table/textfile"
 )
 
 // A list is the inside of a JSON array or object, in the making.

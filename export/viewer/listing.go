@@ -12,13 +12,12 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/addresstable"
-	"github.com/attkit/attkit/internal/catalog"
-	"github.com/attkit/attkit/internal/cut"
-	"github.com/attkit/attkit/internal/display"
+	"github.com/attkit/attkit/export/internal/walk"
+	"github.com/attkit/attkit/internal/inlinestack"
 	"github.com/attkit/attkit/internal/markers"
+	"github.com/attkit/attkit/internal/source/viewerdir"
 	"github.com/attkit/attkit/internal/staging"
-	"github.com/attkit/attkit/internal/textfile"
-	"github.com/attkit/attkit/internal/viewerdir"
+	"github.com/attkit/attkit/internal/table/textfile"
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
 )
@@ -51,7 +50,7 @@ func newListing(d *att.Dispatch) *listing {
 	return &listing{dispatch: d, byAddress: map[record.Address]*line{}}
 }
 
-func (l *listing) enter(p *cut.Piece) {
+func (l *listing) enter(p *walk.Piece) {
 	if p.First {
 		l.local = nil
 	}
@@ -86,7 +85,7 @@ func (l *listing) resolve(id record.CodeID) *line {
 }
 
 func (l *listing) addFunction(at record.Address) {
-	location := catalog.Locate(l.dispatch, at)
+	location := walk.Locate(l.dispatch, at)
 	function := location.Function()
 	at.PC = function.Start
 	if function.End <= function.Start || l.byAddress[at] != nil {
@@ -111,7 +110,7 @@ func (l *listing) addFunction(at record.Address) {
 func (l *listing) addInstruction(at record.Address, inst isa.Inst) {
 	object := l.dispatch.Object(at.CodeObject)
 	frames := object.Frames(at.PC)
-	source := display.InlineStack(frames)
+	source := inlinestack.Format(frames)
 	// The viewer has no line 0, so rocprofv3 lets the position before go on.
 	if before := l.lines[len(l.lines)-1]; len(frames) > 0 && frames[0].Line == 0 && len(before.frames) > 0 {
 		source = before.source
@@ -146,7 +145,7 @@ func (l *listing) describeFrames() viewerdir.CodeExtension {
 	extension := viewerdir.CodeExtension{Frames: [][][2]int{}, Functions: []string{}, Sources: map[int]string{}}
 	ids := map[string]int{}
 	for _, n := range l.lines {
-		if own := display.InlineStack(n.frames); own != "" && own != n.source {
+		if own := inlinestack.Format(n.frames); own != "" && own != n.source {
 			extension.Sources[int(n.index)] = own
 		}
 		frames := [][2]int{}

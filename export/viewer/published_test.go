@@ -17,7 +17,7 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/export/viewer"
-	"github.com/attkit/attkit/internal/corpus"
+	"github.com/attkit/attkit/internal/testkit/corpus"
 	"github.com/attkit/attkit/occupancy"
 )
 

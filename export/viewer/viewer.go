@@ -13,10 +13,9 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/export"
-	"github.com/attkit/attkit/internal/catalog"
-	"github.com/attkit/attkit/internal/cut"
+	"github.com/attkit/attkit/export/internal/walk"
+	"github.com/attkit/attkit/internal/source/viewerdir"
 	"github.com/attkit/attkit/internal/staging"
-	"github.com/attkit/attkit/internal/viewerdir"
 	"github.com/attkit/attkit/record"
 )
 
@@ -40,13 +39,13 @@ func Write(ctx context.Context, trace *att.Trace, dir string, options Options) (
 		return nil, err
 	}
 	defer out.Discard()
-	names := catalog.FolderNames(trace.Dispatches())
+	names := walk.FolderNames(trace.Dispatches())
 	for i := range names {
 		names[i] = viewerdir.Prefix + names[i]
 	}
 	var current *directory
 	var indexes []*index
-	diagnostics, err := cut.Walk(ctx, trace, options.Selection, func(p *cut.Piece) error {
+	diagnostics, err := walk.Walk(ctx, trace, options.Selection, func(p *walk.Piece) error {
 		d := p.Stream.Dispatch
 		if current == nil {
 			folder, err := out.Folder(names[d.Index], layoutFile.MatchString)

@@ -13,9 +13,9 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/export/viewer"
-	"github.com/attkit/attkit/internal/corpus"
-	"github.com/attkit/attkit/internal/exporttest"
 	"github.com/attkit/attkit/internal/markers"
+	"github.com/attkit/attkit/internal/testkit/corpus"
+	"github.com/attkit/attkit/internal/testkit/exporttest"
 	"github.com/attkit/attkit/record"
 )
 

@@ -4,13 +4,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/attkit/attkit/internal/textfile"
+	"github.com/attkit/attkit/internal/table/textfile"
 	"github.com/attkit/attkit/isa"
 )
 
 // The "waitcnt" lists follow AMD's rules, which go by mnemonics and depart from
 // the hardware in places (docs/viewer-format.md), so that they equal rocprofv3's.
-// Everything else in attkit uses package waitreplay.
+// Everything else in attkit uses package wavetime.
 
 // maxQueued bounds the operations remembered on a counter that is never waited on.
 const maxQueued = 1 << 14

@@ -5,10 +5,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/attkit/attkit/internal/cut"
+	"github.com/attkit/attkit/internal/source/viewerdir"
 	"github.com/attkit/attkit/internal/staging"
-	"github.com/attkit/attkit/internal/textfile"
-	"github.com/attkit/attkit/internal/viewerdir"
+	"github.com/attkit/attkit/internal/table/textfile"
 	"github.com/attkit/attkit/record"
 )
 
@@ -153,7 +152,7 @@ func (ww *waveWriter) end(se int, w *wave, part *record.Wave) {
 // endStream returns the index's entries for the engine's SIMDs.
 func (ww *waveWriter) endStream() *list {
 	simds, slots := newList(ww.folder), newList(ww.folder)
-	places := slices.SortedFunc(maps.Keys(ww.slots), cut.ComparePlaces)
+	places := slices.SortedFunc(maps.Keys(ww.slots), record.Place.Compare)
 	for i, place := range places {
 		ww.slots[place].moveTo(slots.next().Part, fmt.Sprintf(`"%d":{`, place.Slot), "}")
 		if i+1 == len(places) || places[i+1].SIMD != place.SIMD {

@@ -10,9 +10,9 @@ import (
 	"math/rand/v2"
 
 	"github.com/attkit/attkit/addresstable"
-	"github.com/attkit/attkit/internal/encode"
 	"github.com/attkit/attkit/internal/manifest"
 	"github.com/attkit/attkit/internal/staging"
+	"github.com/attkit/attkit/internal/token/encode"
 	"github.com/attkit/attkit/record"
 )
 

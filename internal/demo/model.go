@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/attkit/attkit/addresstable"
-	"github.com/attkit/attkit/internal/encode"
+	"github.com/attkit/attkit/internal/token/encode"
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
 )

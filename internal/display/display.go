@@ -7,8 +7,6 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/attkit/attkit/addresstable"
 )
 
 // Safe makes text from a trace harmless to print: control characters, invisible
@@ -79,13 +77,4 @@ func Bytes(n int64) string {
 		size, unit = size/1024, next
 	}
 	return strings.TrimSuffix(strconv.FormatFloat(size, 'f', 1, 64), ".0") + " " + unit
-}
-
-// InlineStack writes frames as "file:line -> file:line", innermost first.
-func InlineStack(frames []addresstable.Frame) string {
-	parts := make([]string, len(frames))
-	for i, frame := range frames {
-		parts[i] = frame.File + ":" + strconv.Itoa(frame.Line)
-	}
-	return strings.Join(parts, " -> ")
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/attkit/attkit/internal/exporttest"
 	"github.com/attkit/attkit/internal/staging"
+	"github.com/attkit/attkit/internal/testkit/exporttest"
 )
 
 var earlier = map[string]string{"top": "old", "sub/ours-1": "old", "sub/ours-stale": "old", "sub/theirs": "kept", "sub/more/ours-2": "kept"}

@@ -5,6 +5,8 @@ package table
 import (
 	"io"
 	"strings"
+
+	"github.com/attkit/attkit/internal/staging"
 )
 
 // FormatVersion is stored with every table. It rises only when a column changes
@@ -211,4 +213,14 @@ func (b *Builder) Close() error {
 		return b.err
 	}
 	return b.writer.Close()
+}
+
+// Create starts a table's file in a staged folder.
+func Create(out *staging.Dir, schema *Schema, format Format) (*Builder, error) {
+	file, err := out.Create(schema.Name + format.Extension)
+	if err != nil {
+		return nil, err
+	}
+	writer, err := format.NewWriter(file, schema)
+	return NewBuilder(schema, writer), err
 }

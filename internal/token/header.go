@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-
-	"github.com/attkit/attkit/internal/lfs"
 )
 
 // HeaderSize is the length of the word that opens every stream.
@@ -30,8 +28,6 @@ func Identify(head []byte) (generation int, err error) {
 	switch {
 	case len(head) == 0:
 		return 0, notATrace("the file is empty; record it again, and check the profiler's log")
-	case lfs.IsPointer(head):
-		return 0, notATrace("it is a Git LFS pointer; run `git lfs pull` to fetch the real file")
 	case len(head) < HeaderSize:
 		return 0, notATrace("it is shorter than a header; copy the file again")
 	case len(bytes.TrimLeft(head, "\x00")) == 0:

@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	att "github.com/attkit/attkit"
-	"github.com/attkit/attkit/internal/corpus"
-	"github.com/attkit/attkit/internal/encode"
+	"github.com/attkit/attkit/internal/testkit/corpus"
+	"github.com/attkit/attkit/internal/token/encode"
 	"github.com/attkit/attkit/record"
 )
 

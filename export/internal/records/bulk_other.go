@@ -1,0 +1,7 @@
+//go:build !amd64 || purego
+
+package records
+
+import "github.com/attkit/attkit/record"
+
+func fillAssembly(*instructionColumns, []record.Instruction, []int32) int { return 0 }

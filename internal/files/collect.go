@@ -1,0 +1,263 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Stdin is the path that stands for standard input.
+const Stdin = "-"
+
+// A Folder is a directory's files, in order of name.
+type Folder struct {
+	Path   string
+	Local  string
+	Files  []*File
+	byName map[string]*File
+	walked bool
+}
+
+// File returns the file with a given Name, or nil.
+func (f *Folder) File(name string) *File { return f.byName[name] }
+
+func (f *Folder) add(file *File) {
+	// Names come sorted, so a file wins over a compressed copy of itself.
+	if f.byName[file.Name] == nil {
+		f.Files = append(f.Files, file)
+		f.byName[file.Name] = file
+	}
+}
+
+// A Problem is something under an input that could not be read.
+type Problem struct {
+	Path string
+	Err  error
+}
+
+// A Set is everything that some paths hold.
+type Set struct {
+	Folders  []*Folder
+	Problems []Problem
+
+	ctx    context.Context
+	byReal map[string]*Folder
+	temp   string
+}
+
+// Collect lists the given files, folders and archives. It fails only for a path
+// that is not there. The set must be closed.
+func Collect(ctx context.Context, paths []string, stdin io.Reader) (*Set, error) {
+	s := &Set{ctx: ctx, byReal: map[string]*Folder{}}
+	for _, path := range paths {
+		err := s.addPath(path, stdin)
+		if ctx.Err() != nil {
+			err = ctx.Err()
+		}
+		if err != nil {
+			s.Close()
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// Close removes the copies made of archives and pipes.
+func (s *Set) Close() error { return os.RemoveAll(s.temp) }
+
+func (s *Set) addPath(path string, stdin io.Reader) error {
+	if path == Stdin {
+		return s.addPipe("standard input", stdin)
+	}
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return fmt.Errorf("%s: %w; give a capture's folder, archive or .att file", path, Cause(err))
+	case info.IsDir():
+		s.walk(filepath.Clean(path), path)
+		return nil
+	case !info.Mode().IsRegular():
+		pipe, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer pipe.Close()
+		return s.addPipe(path, pipe)
+	}
+	file := At(path)
+	file.Size = info.Size()
+	if isArchive(file) {
+		return s.addArchive(file)
+	}
+	// The folder is listed too, for the code objects that lie beside a stream.
+	folder, _ := s.list(filepath.Dir(path), filepath.Dir(path))
+	folder.add(file)
+	file = folder.File(file.Name)
+	file.Path, file.Local, file.Size, file.Chosen, file.Named = path, path, info.Size(), true, true
+	return nil
+}
+
+// addPipe copies a pipe to disk, because streams are read more than once.
+func (s *Set) addPipe(name string, r io.Reader) error {
+	if r == nil {
+		return errors.New("there is no standard input to read")
+	}
+	// A read from a pipe can block for ever, so a goroutine waits for it.
+	relayed, relay := io.Pipe()
+	defer relayed.Close()
+	defer context.AfterFunc(s.ctx, func() { relay.CloseWithError(s.ctx.Err()) })()
+	go func() {
+		_, err := io.Copy(relay, r)
+		relay.CloseWithError(err)
+	}()
+	file, err := s.spool(name, relayed)
+	if err != nil {
+		return err
+	}
+	if isArchive(file) {
+		return s.addArchive(file)
+	}
+	s.Folders = append(s.Folders, &Folder{Path: name, Files: []*File{file}})
+	return nil
+}
+
+func (s *Set) spool(name string, r io.Reader) (*File, error) {
+	dir, err := s.tempDir()
+	if err != nil {
+		return nil, err
+	}
+	file := &File{Path: name, Local: filepath.Join(dir, "copy"), Chosen: true, Named: true}
+	out, err := os.Create(file.Local)
+	if err == nil {
+		file.Size, err = s.copy(out, r)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: cannot copy it to a temporary file: %w; give a plain file, or set TMPDIR to a folder with room", name, Cause(err))
+	}
+	return file, nil
+}
+
+// copy fills and closes a file, giving up if the set's context ends.
+func (s *Set) copy(out *os.File, r io.Reader) (size int64, err error) {
+	const step = 4 << 20
+	for err == nil {
+		var n int64
+		n, err = io.CopyN(out, r, step)
+		if size += n; size > maxUnpackedBytes {
+			err = errTooLarge
+		} else if err == nil {
+			err = s.ctx.Err()
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return size, errors.Join(err, out.Close())
+}
+
+// Plain returns the file itself, or a decompressed copy if it is compressed.
+func (s *Set) Plain(f *File) (*File, error) {
+	r, err := f.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	if !r.Compressed {
+		return f, nil
+	}
+	return s.spool(f.Path, r)
+}
+
+func (s *Set) tempDir() (dir string, err error) {
+	if s.temp == "" {
+		s.temp, err = os.MkdirTemp("", "attkit-")
+	}
+	if err == nil {
+		dir, err = os.MkdirTemp(s.temp, "")
+	}
+	if err != nil {
+		return "", fmt.Errorf("%w; set TMPDIR to a writable folder", err)
+	}
+	return dir, nil
+}
+
+// walk chooses everything under a folder. It follows links, each folder once.
+func (s *Set) walk(path, local string) {
+	folder, subfolders := s.list(path, local)
+	if folder.walked || s.ctx.Err() != nil {
+		return
+	}
+	folder.walked = true
+	for _, file := range folder.Files {
+		file.Chosen = true
+	}
+	for _, name := range subfolders {
+		s.walk(filepath.Join(path, name), filepath.Join(local, name))
+	}
+}
+
+// ChooseInParent chooses the files of a folder's parent whose names match, and
+// reports whether any was not chosen before.
+func (s *Set) ChooseInParent(folder *Folder, matches func(name string) bool) (added bool) {
+	local := filepath.Join(folder.Local, "..")
+	parent := s.byReal[RealPath(local)]
+	if parent == nil {
+		problems := s.Problems
+		parent, _ = s.list(filepath.Join(folder.Path, ".."), local)
+		s.Problems = problems // the user did not ask for this folder
+	}
+	for _, file := range parent.Files {
+		if !file.Chosen && matches(file.Name) {
+			file.Chosen, added = true, true
+		}
+	}
+	return added
+}
+
+// RealPath returns a path made absolute, with its links resolved if they can be.
+func RealPath(local string) string {
+	real, err := filepath.Abs(local)
+	if resolved, linkErr := filepath.EvalSymlinks(real); err == nil && linkErr == nil {
+		real = resolved
+	}
+	return real
+}
+
+// list returns a folder with its files, and the names of its subfolders.
+func (s *Set) list(path, local string) (folder *Folder, subfolders []string) {
+	real := RealPath(local)
+	if folder = s.byReal[real]; folder == nil {
+		folder = &Folder{Path: path, Local: local, byName: map[string]*File{}}
+		s.byReal[real] = folder
+		s.Folders = append(s.Folders, folder)
+	} else if folder.walked {
+		return folder, nil
+	}
+	entries, err := os.ReadDir(local)
+	if err != nil {
+		s.Problems = append(s.Problems, Problem{path, fmt.Errorf("cannot list this folder: %w", Cause(err))})
+	}
+	for _, entry := range entries {
+		name := entry.Name()
+		if strings.HasPrefix(name, "._") || name == "__MACOSX" || name == ".git" {
+			continue
+		}
+		file := &File{Path: filepath.Join(path, name), Name: plainName(name), Local: filepath.Join(local, name)}
+		// A file that cannot be examined is listed all the same, so that reading it reports why.
+		switch info, err := os.Stat(file.Local); {
+		case err != nil:
+			folder.add(file)
+		case info.IsDir():
+			subfolders = append(subfolders, name)
+		case info.Mode()&fs.ModeType == 0:
+			file.Size = info.Size()
+			folder.add(file)
+		}
+	}
+	return folder, subfolders
+}

@@ -1,0 +1,164 @@
+// Package files finds the files behind the paths that a user gives: in folders, in
+// archives, compressed, or on standard input. It knows no trace format.
+package files
+
+import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/klauspost/compress/zstd"
+)
+
+// maxZstdWindow bounds the memory that a zstd frame can ask for.
+const maxZstdWindow = 128 << 20
+
+// A File is one regular file. It is open only while it is read.
+type File struct {
+	// Path is what messages call it. Inside an archive it is no real path.
+	Path string
+	// Name is its base name without a .gz or .zst ending.
+	Name string
+	// Local is where its bytes are.
+	Local string
+	// Size is the size on disk, so before decompression.
+	Size int64
+	// Chosen is false for a file that merely lies beside one the user named.
+	Chosen bool
+	// Named is set if the user named this very file.
+	Named bool
+}
+
+// At returns the file at a path, which need not exist.
+func At(path string) *File {
+	return &File{Path: path, Name: plainName(filepath.Base(path)), Local: path}
+}
+
+func plainName(base string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(base, ".gz"), ".zst")
+}
+
+// A Reader reads a file's content, decompressed if need be.
+type Reader struct {
+	io.Reader
+	// Compressed is set if the bytes on disk are not the content.
+	Compressed bool
+
+	file    *os.File
+	release func()
+}
+
+// Open opens the file. Errors do not repeat its name.
+func (f *File) Open() (*Reader, error) {
+	if info, err := os.Stat(f.Local); err == nil && !info.Mode().IsRegular() {
+		return nil, errors.New("not a regular file")
+	}
+	file, err := os.Open(f.Local)
+	if err != nil {
+		return nil, Cause(err)
+	}
+	r := &Reader{Reader: file, file: file}
+	var buffer [len(lfsSignature)]byte
+	n, _ := file.ReadAt(buffer[:], 0)
+	head := buffer[:n]
+	if err := CheckFetched(head); err != nil {
+		file.Close()
+		return nil, err
+	}
+	switch {
+	case bytes.HasPrefix(head, []byte{0x1f, 0x8b}):
+		r.Compressed = true
+		r.Reader, err = gzip.NewReader(file)
+	case bytes.HasPrefix(head, []byte{0x28, 0xb5, 0x2f, 0xfd}):
+		var z *zstd.Decoder
+		if z, err = zstd.NewReader(file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow)); err == nil {
+			r.Reader, r.Compressed, r.release = z, true, z.Close
+		}
+	}
+	if err != nil {
+		file.Close()
+		return nil, fmt.Errorf("cannot decompress it (%w); copy the file again", err)
+	}
+	return r, nil
+}
+
+// Position returns how many bytes on disk have been read.
+func (r *Reader) Position() int64 {
+	position, _ := r.file.Seek(0, io.SeekCurrent)
+	return position
+}
+
+// Section limits an uncompressed file's reader to a part of it.
+func (r *Reader) Section(offset, size int64) error {
+	_, err := r.file.Seek(offset, io.SeekStart)
+	r.Reader = io.LimitReader(r.file, size)
+	return err
+}
+
+// Close closes the file.
+func (r *Reader) Close() error {
+	if r.release != nil {
+		r.release()
+	}
+	return r.file.Close()
+}
+
+// Head returns up to n bytes from the start of the content, or none on an error.
+func (f *File) Head(n int) []byte {
+	r, err := f.Open()
+	if err != nil {
+		return nil
+	}
+	defer r.Close()
+	head := make([]byte, n)
+	n, _ = io.ReadFull(r, head)
+	return head[:n]
+}
+
+// ReadAll returns the content, unless that is longer than limit.
+func (f *File) ReadAll(limit int64) ([]byte, error) {
+	size, err := f.contentSize(limit)
+	if err != nil {
+		return nil, Cause(err)
+	}
+	if size > limit {
+		return nil, fmt.Errorf("larger than the %d MiB that such a file may have; check that it is the right file", limit>>20)
+	}
+	r, err := f.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	content := make([]byte, size)
+	_, err = io.ReadFull(r, content)
+	return content, Cause(err)
+}
+
+// contentSize measures a compressed file by reading it, up to just past limit,
+// so that one which expands without end costs no memory.
+func (f *File) contentSize(limit int64) (int64, error) {
+	r, err := f.Open()
+	if err != nil {
+		return 0, err
+	}
+	defer r.Close()
+	if r.Compressed {
+		return io.Copy(io.Discard, io.LimitReader(r, limit+1))
+	}
+	return r.file.Seek(0, io.SeekEnd)
+}
+
+// Cause strips the operation and path from a file-system error, since the path
+// may be a temporary one and messages name the file themselves.
+func Cause(err error) error {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathError.Err
+	}
+	return err
+}

@@ -1,0 +1,60 @@
+package files
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// A StreamName is what a stream's file name says.
+type StreamName struct {
+	// Prefix names the process for rocprofv3, and the kernel for rocprofv2.
+	Prefix       string
+	Agent        uint64
+	SE, Dispatch int
+	Rocprofv2    bool
+}
+
+var (
+	rocprofv3Stream = regexp.MustCompile(`^(?:(.*?)(?:_(\d{1,19}))?_)?shader_engine_(\d{1,4})_(\d{1,9})\.att$`)
+	rocprofv2Stream = regexp.MustCompile(`^(.*)_v(\d{1,9})_se(\d{1,4})\.att$`)
+	codeObject      = regexp.MustCompile(`^(?:(.*?)_)??(?:(gfx[0-9a-z]+)_)?code_object_id_(\d{1,19})\.out$`)
+)
+
+// number reads digits that a pattern has already bounded. No digits give 0.
+func number(digits string) uint64 {
+	n, _ := strconv.ParseUint(digits, 10, 64)
+	return n
+}
+
+// ParseStreamName reads the name that rocprofv3, rocprofv2 or attcapture gave a stream.
+func ParseStreamName(name string) (StreamName, bool) {
+	if !strings.HasSuffix(name, ".att") {
+		return StreamName{}, false
+	}
+	if m := rocprofv3Stream.FindStringSubmatch(name); m != nil {
+		return StreamName{Prefix: m[1], Agent: number(m[2]), SE: int(number(m[3])), Dispatch: int(number(m[4]))}, true
+	}
+	if m := rocprofv2Stream.FindStringSubmatch(name); m != nil {
+		return StreamName{Prefix: m[1], Dispatch: int(number(m[2])), SE: int(number(m[3])), Rocprofv2: true}, true
+	}
+	return StreamName{}, false
+}
+
+// An ObjectName is what a code object's file name says.
+type ObjectName struct {
+	Prefix, Chip string
+	ID           uint64
+}
+
+// ParseObjectName reads the name that rocprofv3 or attcapture gave a code object.
+func ParseObjectName(name string) (ObjectName, bool) {
+	if !strings.HasSuffix(name, ".out") {
+		return ObjectName{}, false
+	}
+	m := codeObject.FindStringSubmatch(name)
+	if m == nil {
+		return ObjectName{}, false
+	}
+	return ObjectName{Prefix: m[1], Chip: m[2], ID: number(m[3])}, true
+}

@@ -1,0 +1,275 @@
+package viewerdir
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"math"
+
+	"github.com/attkit/attkit/internal/files"
+)
+
+const (
+	// maxValueBytes bounds a value that is held whole, such as a row of the listing.
+	maxValueBytes = 64 << 20
+	// maxTime bounds times and durations, so that sums of them cannot overflow.
+	maxTime = 1 << 52
+)
+
+var errCutOff = errors.New("it ends early")
+
+// A scanner pulls JSON from a file. Nearly all of a directory is rows of
+// integers in arrays of any length, which libraries either hold whole or read
+// several times slower; they get the rest, through decode.
+//
+// After an error every method returns a zero value.
+type scanner struct {
+	file *files.File
+	// held is set for a compressed file. Any other is open only while the buffer
+	// is filled, since dozens of waves are read at once.
+	held *files.Reader
+	buf  []byte
+	pos  int
+	// base is the offset of buf in the content.
+	base int64
+	err  error
+}
+
+func newScanner(file *files.File, offset int64) *scanner {
+	s := &scanner{file: file, base: offset, buf: make([]byte, 0, min(max(file.Size, 512), 64<<10))}
+	if bom := "\ufeff"; offset == 0 && s.fill() && bytes.HasPrefix(s.buf, []byte(bom)) {
+		s.pos = len(bom)
+	}
+	return s
+}
+
+func (s *scanner) close() {
+	if s.held != nil {
+		s.held.Close()
+		s.held = nil
+	}
+}
+
+func (s *scanner) offset() int64 { return s.base + int64(s.pos) }
+
+func (s *scanner) fail(err error) {
+	s.err = cmp.Or(s.err, err)
+	s.base, s.buf, s.pos = s.offset(), s.buf[:0], 0
+}
+
+func (s *scanner) failf(format string, args ...any) {
+	if s.err == nil {
+		s.fail(fmt.Errorf("%s at byte %d", fmt.Sprintf(format, args...), s.offset()))
+	}
+}
+
+// fill replaces the buffer. It is called only where more must follow.
+func (s *scanner) fill() bool {
+	if s.err != nil {
+		return false
+	}
+	s.base, s.buf, s.pos = s.base+int64(len(s.buf)), s.buf[:cap(s.buf)], 0
+	n, err := s.read()
+	if s.buf = s.buf[:n]; n == 0 {
+		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			err = errCutOff
+		}
+		s.fail(files.Cause(err))
+	}
+	return n > 0
+}
+
+func (s *scanner) read() (int, error) {
+	r := s.held
+	if r == nil {
+		var err error
+		if r, err = s.file.Open(); err != nil {
+			return 0, err
+		}
+		if r.Compressed {
+			s.held = r
+			_, err = io.CopyN(io.Discard, r, s.base)
+		} else {
+			defer r.Close()
+			err = r.Section(s.base, int64(len(s.buf)))
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
+	return io.ReadFull(r, s.buf)
+}
+
+// peek returns the first byte of what comes next, passing over separators.
+func (s *scanner) peek() byte {
+	for s.pos < len(s.buf) || s.fill() {
+		switch c := s.buf[s.pos]; c {
+		case ',', ':', ' ', '\n', '\r', '\t':
+			s.pos++
+		default:
+			return c
+		}
+	}
+	return 0
+}
+
+// enter goes into an array or object. It returns false for a null.
+func (s *scanner) enter(opening byte) bool {
+	switch s.peek() {
+	case opening:
+		s.pos++
+		return true
+	case 'n':
+		s.skip()
+	default:
+		s.failf("%q is missing", opening)
+	}
+	return false
+}
+
+// more reports whether the array or object goes on, and leaves it if not.
+func (s *scanner) more() bool {
+	if c := s.peek(); c == ']' || c == '}' {
+		s.pos++
+		return false
+	}
+	return s.err == nil
+}
+
+// members yields an object's keys. A value that the caller leaves is skipped.
+func (s *scanner) members() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for inside := s.enter('{'); inside && s.more(); {
+			var key string
+			s.decode(&key)
+			s.peek()
+			start := s.offset()
+			if s.err != nil || !yield(key) {
+				return
+			}
+			if s.offset() == start {
+				s.skip()
+			}
+		}
+	}
+}
+
+// seek goes to the value of a key of the object that comes next.
+func (s *scanner) seek(key string) bool {
+	for found := range s.members() {
+		if found == key {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *scanner) skip() { s.pass(nil) }
+
+// pass moves over one value, and appends its text to kept unless that is nil.
+func (s *scanner) pass(kept *[]byte) {
+	if c := s.peek(); c == ']' || c == '}' {
+		s.failf("a value is missing")
+	}
+	var depth int
+	var quoted, escaped, done bool
+	for !done && (s.pos < len(s.buf) || s.fill()) {
+		buf, i := s.buf, s.pos
+		for ; i < len(buf) && !done; i++ {
+			switch c := buf[i]; {
+			case quoted:
+				quoted, escaped = escaped || c != '"', !escaped && c == '\\'
+				done = !quoted && depth == 0
+			case c-'0' <= 9:
+			case c == '"':
+				quoted = true
+			case c == '[' || c == '{':
+				depth++
+			case depth == 0 && (c == ',' || c == ']' || c == '}'):
+				done = true
+				i--
+			case c == ']' || c == '}':
+				depth--
+				done = depth == 0
+			}
+		}
+		text := buf[s.pos:i]
+		if s.pos = i; kept != nil {
+			if *kept = append(*kept, text...); len(*kept) > maxValueBytes {
+				s.failf("a value is longer than %d MiB", maxValueBytes>>20)
+			}
+		}
+	}
+}
+
+// decode reads one value into what target points to.
+func (s *scanner) decode(target any) {
+	var text []byte
+	if s.pass(&text); s.err == nil && json.Unmarshal(text, target) != nil {
+		s.failf("%.40q is not what belongs there,", text)
+	}
+}
+
+// integer reads a whole number. One above 2^63 wraps, and converts back to uint64.
+func (s *scanner) integer() int64 {
+	negative := s.peek() == '-'
+	if negative {
+		s.pos++
+	}
+	var n uint64
+	for digits := 0; s.pos < len(s.buf) || s.fill(); digits++ {
+		c := s.buf[s.pos]
+		if digit := uint64(c - '0'); digit <= 9 && (digits < 19 || n <= (math.MaxUint64-digit)/10) {
+			n = n*10 + digit
+			s.pos++
+			continue
+		}
+		if digits == 0 || c != ',' && c != ']' && c != '}' && c > ' ' {
+			s.failf("a whole number is missing")
+		}
+		break
+	}
+	if negative {
+		return -int64(n)
+	}
+	return int64(n)
+}
+
+// row reads an array that begins with at least need integers, and returns how
+// many of values it filled.
+func (s *scanner) row(values []int64, need int) (n int) {
+	for inside := s.enter('['); inside && s.more(); {
+		if c := s.peek(); n == len(values) || n >= need && c-'0' > 9 {
+			values = values[:n]
+			s.skip()
+			continue
+		}
+		values[n] = s.integer()
+		n++
+	}
+	if n < need {
+		s.failf("a row has %d values instead of %d", n, need)
+	}
+	return n
+}
+
+// time checks a time or duration.
+func (s *scanner) time(value int64) int64 {
+	if value >= maxTime || value <= -maxTime {
+		s.failf("the time %d is impossible", value)
+	}
+	return value
+}
+
+// small checks a number that must be below a limit.
+func (s *scanner) small(what string, value, limit int64) uint8 {
+	if value < 0 || value >= limit {
+		s.failf("there is no %s %d", what, value)
+		return 0
+	}
+	return uint8(value)
+}

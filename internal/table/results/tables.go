@@ -1,0 +1,236 @@
+// Package results lays an analysis result out as tables, with the names that
+// its JSON has. Each list of structs becomes a table. A struct within a row gives
+// columns with a prefix, and a list within a row gives a table of its own, whose
+// first column is the number of that row.
+package results
+
+import (
+	"cmp"
+	"encoding"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	att "github.com/attkit/attkit"
+	"github.com/attkit/attkit/internal/staging"
+	"github.com/attkit/attkit/internal/table"
+)
+
+// A layout says how the values of one type become the rows of a table.
+type layout struct {
+	schema table.Schema
+	// paths has the field indices that lead to each column's value.
+	paths    [][]int
+	children []child
+	// linked is set if the first column is the parent's row, and numbered if the
+	// table is a list of numbers, each with its position.
+	linked, numbered bool
+	builder          *table.Builder
+	rows             int64
+}
+
+type child struct {
+	path []int
+	*layout
+}
+
+// diagnosticRow is what an att.Diagnostic is in JSON.
+type diagnosticRow struct {
+	Severity string `json:"severity"`
+	Kind     string `json:"kind"`
+	Count    int64  `json:"count"`
+	Message  string `json:"message"`
+	Path     string `json:"path"`
+	Dispatch *int   `json:"dispatch"`
+	SE       *int   `json:"se"`
+}
+
+var diagnosticType = reflect.TypeFor[att.Diagnostic]()
+
+func rowOf(d att.Diagnostic) diagnosticRow {
+	row := diagnosticRow{Severity: d.Severity.String(), Kind: string(d.Kind), Count: d.Count, Message: d.Message, Path: d.Path}
+	if d.Dispatch != nil {
+		row.Dispatch = &d.Dispatch.ID
+	}
+	if d.Stream != nil {
+		row.SE = &d.Stream.SE
+	}
+	return row
+}
+
+// Write writes the lists of a result, which is a struct or points to one, as
+// tables whose names begin with name. It returns the names. The files appear only
+// if all of them could be written.
+func Write(dir, name string, result any, format table.Format) ([]string, error) {
+	value := reflect.Indirect(reflect.ValueOf(result))
+	root := &layout{schema: table.Schema{Name: name}}
+	if err := root.addFields(value.Type(), nil, field{}); err != nil {
+		return nil, err
+	}
+	out, err := staging.Begin(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer out.Discard()
+	all := root.descendants()
+	names := make([]string, len(all))
+	for i, l := range all {
+		if l.builder, err = table.Create(out, &l.schema, format); err != nil {
+			return nil, err
+		}
+		names[i] = l.schema.Name
+	}
+	root.writeChildren(value)
+	for _, l := range all {
+		if err := l.builder.Close(); err != nil {
+			return nil, err
+		}
+	}
+	return names, out.Commit()
+}
+
+func (l *layout) descendants() (all []*layout) {
+	for _, c := range l.children {
+		all = append(append(all, c.layout), c.descendants()...)
+	}
+	return all
+}
+
+// A field is where in a row a value is: the structs around it, and its own name.
+type field struct {
+	outer    []string
+	nullable bool
+}
+
+func (l *layout) addFields(t reflect.Type, path []int, at field) error {
+	for f := range t.Fields() {
+		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+		if name == "-" || !f.IsExported() {
+			continue
+		}
+		path, inner, kind := append(slices.Clone(path), f.Index...), at, f.Type
+		if kind.Kind() == reflect.Pointer {
+			kind, inner.nullable = kind.Elem(), true
+		}
+		var err error
+		switch {
+		case kind.Kind() == reflect.Struct:
+			if !f.Anonymous {
+				inner.outer = append(slices.Clone(at.outer), name)
+			}
+			err = l.addFields(kind, path, inner)
+		case kind.Kind() == reflect.Slice && kind.Elem().Kind() != reflect.String:
+			err = l.addChild(cmp.Or(f.Tag.Get("table"), name), kind.Elem(), path)
+		case l.schema.Doc != "": // the result's own figures are in no table
+			err = l.addColumn(name, kind, path, inner)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *layout) addChild(name string, element reflect.Type, path []int) error {
+	c := &layout{linked: l.schema.Doc != "", numbered: element.Kind() != reflect.Struct}
+	c.schema.Name = l.schema.Name + "_" + name
+	if name == l.schema.Name {
+		c.schema.Name = name
+	}
+	c.schema.Doc = "One row for each of the " + strings.ReplaceAll(name, "_", " ") + " in " + l.schema.Name
+	l.children = append(l.children, child{path, c})
+	if c.linked {
+		c.schema.Columns = []table.Column{{Name: "parent_row", Type: table.Int64, Unit: "index", Doc: "Row of " + l.schema.Name + ", from 0"}}
+	}
+	switch {
+	case c.numbered:
+		c.schema.Columns = append(c.schema.Columns, table.Column{Name: "point", Type: table.Int64, Unit: "index", Doc: "Position in the series; its time is origin + point × step"})
+		return c.addColumn(name, element, nil, field{})
+	case element == diagnosticType:
+		element = reflect.TypeFor[diagnosticRow]()
+	}
+	return c.addFields(element, nil, field{})
+}
+
+func (l *layout) addColumn(name string, t reflect.Type, path []int, at field) error {
+	column, err := describe(l.schema.Name, at.outer, name)
+	column.Nullable = at.nullable
+	switch kind := t.Kind(); {
+	case t.Implements(reflect.TypeFor[encoding.TextMarshaler]()), kind == reflect.String, kind == reflect.Slice, kind == reflect.Array:
+		column.Type = table.String
+	case kind == reflect.Bool:
+		column.Type = table.Bool
+	case kind == reflect.Float64:
+		column.Type = table.Float64
+	case kind == reflect.Uint64:
+		column.Type = table.Uint64
+	default:
+		column.Type = table.Int64
+	}
+	l.schema.Columns, l.paths = append(l.schema.Columns, column), append(l.paths, path)
+	return err
+}
+
+// follow returns the value at a path, or the zero Value if a pointer on it is nil.
+func follow(value reflect.Value, path []int) reflect.Value {
+	for _, index := range path {
+		if value = reflect.Indirect(value.Field(index)); !value.IsValid() {
+			break
+		}
+	}
+	return value
+}
+
+func (l *layout) writeChildren(row reflect.Value) {
+	for _, c := range l.children {
+		list := follow(row, c.path)
+		for i := 0; list.IsValid() && i < list.Len(); i++ {
+			c.writeRow(list.Index(i), l.rows, i)
+		}
+	}
+}
+
+func (l *layout) writeRow(row reflect.Value, parent int64, position int) {
+	if row.Type() == diagnosticType {
+		row = reflect.ValueOf(rowOf(row.Interface().(att.Diagnostic)))
+	}
+	b, columns := l.builder, l.schema.Columns[len(l.schema.Columns)-len(l.paths):]
+	if l.linked {
+		b.Int(parent)
+	}
+	if l.numbered {
+		b.Int(int64(position))
+	}
+	for i, path := range l.paths {
+		switch value := follow(row, path); {
+		case !value.IsValid():
+			b.Null()
+		case columns[i].Type == table.String:
+			b.String(text(value))
+		case value.CanInt():
+			b.Int(value.Int())
+		case value.CanUint():
+			b.Uint(value.Uint())
+		case value.CanFloat():
+			b.Float(value.Float())
+		default:
+			b.Bool(value.Bool())
+		}
+	}
+	b.End()
+	l.writeChildren(row)
+	l.rows++
+}
+
+// text joins the items of a short list with commas.
+func text(value reflect.Value) string {
+	if value.Kind() != reflect.Slice && value.Kind() != reflect.Array {
+		return fmt.Sprint(value.Interface())
+	}
+	items := make([]string, value.Len())
+	for i := range items {
+		items[i] = text(value.Index(i))
+	}
+	return strings.Join(items, ",")
+}
