@@ -3,64 +3,73 @@ package att
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/goccy/go-json"
 
+	"github.com/attkit/attkit/internal/source"
 	"github.com/attkit/attkit/record"
 )
 
-// A Diagnostic is a finding and what it is about.
+// A Diagnostic is something lost, doubtful or assumed, and what it is about.
 type Diagnostic struct {
 	record.Diagnostic
 	// Path is the file or folder concerned.
 	Path string
-	// Dispatch is nil for a finding about no dispatch in particular, and Stream
+	// Dispatch is nil for one about no dispatch in particular, and Stream
 	// for one about no stream in particular.
 	Dispatch *Dispatch
 	Stream   *Stream
 }
 
-// MarshalJSON gives the diagnostic the form that attdecode's --json has. The
-// fields "dispatch" and "se" are null where Dispatch and Stream are nil.
-func (d Diagnostic) MarshalJSON() ([]byte, error) {
-	flat := struct {
-		Severity string `json:"severity"`
-		Kind     string `json:"kind"`
-		Count    int64  `json:"count"`
-		Message  string `json:"message"`
-		Path     string `json:"path"`
-		Dispatch *int   `json:"dispatch"`
-		SE       *int   `json:"se"`
-	}{Severity: d.Severity.String(), Kind: string(d.Kind), Count: d.Count, Message: d.Message, Path: d.Path}
+// Row returns the diagnostic as JSON and tables have it.
+func (d Diagnostic) Row() record.DiagnosticRow {
+	row := record.DiagnosticRow{Severity: d.Severity.String(), Kind: string(d.Kind), Count: d.Count, Message: d.Message, Path: d.Path}
 	if d.Dispatch != nil {
-		flat.Dispatch = &d.Dispatch.ID
+		row.Dispatch = new(d.Dispatch.ID)
 	}
 	if d.Stream != nil {
-		flat.SE = &d.Stream.SE
+		row.SE = new(d.Stream.SE)
 	}
-	return json.Marshal(flat)
+	return row
 }
 
-// Diagnostics returns the findings of [Open] and of the latest pass. A result is
-// whole only if none of them has the severity [record.Error].
+// MarshalJSON gives the diagnostic the form that attdecode's --json has. The
+// fields "dispatch" and "se" are null where Dispatch and Stream are nil.
+func (d Diagnostic) MarshalJSON() ([]byte, error) { return json.Marshal(d.Row()) }
+
+// UnmarshalJSON reads what MarshalJSON wrote. The Dispatch and Stream that it makes
+// have their numbers, but belong to no trace: they have no code and no bytes.
+func (d *Diagnostic) UnmarshalJSON(text []byte) error {
+	var row record.DiagnosticRow
+	if err := json.Unmarshal(text, &row); err != nil {
+		return err
+	}
+	*d = Diagnostic{Diagnostic: row.Diagnostic(), Path: row.Path}
+	if row.Dispatch != nil {
+		d.Dispatch = newDispatch(0, &source.Dispatch{ID: *row.Dispatch, Listing: func() source.Listing { return source.Listing{} }})
+	}
+	if row.SE != nil {
+		d.Stream = &Stream{Dispatch: d.Dispatch, SE: *row.SE, Path: row.Path}
+	}
+	return nil
+}
+
+// Diagnostics returns those of [Open] and of the latest [Trace.Walk] or
+// [Trace.Accumulate]. A result is whole only if none has the severity [record.Error].
 func (t *Trace) Diagnostics() []Diagnostic {
-	return append(append([]Diagnostic{}, t.opening...), t.latest...)
+	if latest := t.latest.Load(); latest != nil {
+		return slices.Clone(*latest)
+	}
+	return append([]Diagnostic{}, t.opening...)
 }
 
-func (t *Trace) report(path string, severity record.Severity, kind record.DiagnosticKind, err error) {
-	t.opening = append(t.opening, Diagnostic{Diagnostic: finding(severity, kind, "%v", err), Path: path})
-}
-
-func finding(severity record.Severity, kind record.DiagnosticKind, format string, args ...any) record.Diagnostic {
-	return record.Diagnostic{Severity: severity, Kind: kind, Count: 1, Message: fmt.Sprintf(format, args...)}
-}
-
-// failure turns the errors among some findings into one error, or returns nil.
-func failure(findings []Diagnostic) error {
+// failure turns the errors among some diagnostics into one error, or returns nil.
+func failure(diagnostics []Diagnostic) error {
 	const shown = 5
 	var lines []string
-	for _, d := range findings {
+	for _, d := range diagnostics {
 		if d.Severity == record.Error {
 			lines = append(lines, d.Path+": "+d.Message)
 		}

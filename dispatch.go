@@ -1,15 +1,14 @@
 package att
 
 import (
-	"fmt"
+	"context"
 	"sync"
 	"sync/atomic"
 
 	"github.com/attkit/attkit/addresstable"
-	"github.com/attkit/attkit/internal/files"
-	"github.com/attkit/attkit/internal/source/viewerdir"
+	"github.com/attkit/attkit/internal/bind"
+	"github.com/attkit/attkit/internal/source"
 	"github.com/attkit/attkit/isa"
-	"github.com/attkit/attkit/record"
 )
 
 // A Dispatch is one traced kernel launch on one GPU: a stream for each traced
@@ -31,21 +30,25 @@ type Dispatch struct {
 	Launches     []Launch
 	CounterNames []string
 
-	process *process
-	// members includes the streams that were not chosen.
-	members []*Stream
-	// loads are the placements that came with the dispatch's own files.
-	loads []placement
-	gpu   GPU
-	// occupancyOnly is set if the capture was not meant to hold instructions.
-	occupancyOnly bool
-	// viewer is set if the records come from a viewer directory, not from streams.
-	viewer *viewerdir.Dir
-	// sourceCopies has a viewer directory's source files, by their recorded paths.
-	sourceCopies map[string]*files.File
+	// Host and PID are those of the traced process, if the profiler wrote them down.
+	Host string
+	PID  int
 
+	input *source.Dispatch
+	// binding is set once. bindMu lets one goroutine work it out.
+	binding atomic.Pointer[bind.Binding]
 	bindMu  sync.Mutex
-	binding atomic.Pointer[binding]
+}
+
+func newDispatch(index int, input *source.Dispatch) *Dispatch {
+	d := &Dispatch{
+		Index: index, Process: input.Process, Agent: input.Agent, ID: input.ID,
+		CounterNames: input.CounterNames, Host: input.Host, PID: input.PID, input: input,
+	}
+	for _, launch := range input.Launches {
+		d.Launches = append(d.Launches, Launch(launch))
+	}
+	return d
 }
 
 // A Launch is a kernel launch as the profiler saw it. Zero fields are unknown.
@@ -72,36 +75,43 @@ type GPU struct {
 	SIMDsPerCU, WavesPerSIMD    int
 	// LDSBytes is that of one compute unit.
 	LDSBytes int
+	// XCDs is the number of dies, and MaxClockMHz the limit of the shader clock.
+	XCDs, MaxClockMHz int
 }
 
-// GPU returns what the inputs say of the device. The first call reads the start
-// of the dispatch's streams.
-func (d *Dispatch) GPU() GPU { return d.bind().gpu }
+// Bind matches the dispatch's code objects to its streams, which can mean reading
+// them whole. It fails only if ctx ends. A pass binds each dispatch that it reads;
+// before that, the other methods do so when first called, and cannot be interrupted.
+func (d *Dispatch) Bind(ctx context.Context) error {
+	_, err := d.bind(ctx)
+	return err
+}
+
+func (d *Dispatch) bind(ctx context.Context) (bind.Binding, error) {
+	d.bindMu.Lock()
+	defer d.bindMu.Unlock()
+	if b := d.binding.Load(); b != nil {
+		return *b, nil
+	}
+	b, err := bind.New(ctx, d.input)
+	if err == nil {
+		d.binding.Store(&b)
+	}
+	return b, err
+}
+
+func (d *Dispatch) bound() bind.Binding {
+	if b := d.binding.Load(); b != nil {
+		return *b
+	}
+	b, _ := d.bind(context.Background()) // which never ends
+	return b
+}
+
+// GPU returns what the inputs say of the device.
+func (d *Dispatch) GPU() GPU { return GPU(d.bound().GPU()) }
 
 // Object returns the code object with an id found in a [record.Address], or nil
 // if it is missing, unreadable, or not the code that ran. Objects are read on
 // first use, and dispatches that share a file share its Object.
-func (d *Dispatch) Object(id uint64) *addresstable.Object { return d.bind().object(id) }
-
-// KernelName names the code at an address: the demangled symbol that contains
-// it, or else the object's id and the address, as in "4 / 0x1800".
-func (d *Dispatch) KernelName(address record.Address) string {
-	if function, ok := d.function(address); ok && function.Name != "" {
-		return function.Name
-	}
-	return fmt.Sprintf("%d / %#x", address.CodeObject, address.PC)
-}
-
-func (d *Dispatch) function(address record.Address) (addresstable.Function, bool) {
-	if object := d.Object(address.CodeObject); object != nil {
-		return object.Function(address.PC)
-	}
-	return addresstable.Function{}, false
-}
-
-func (d *Dispatch) readInst(address record.Address) (isa.Inst, bool) {
-	if object := d.Object(address.CodeObject); object != nil {
-		return object.Inst(address.PC)
-	}
-	return isa.Inst{}, false
-}
+func (d *Dispatch) Object(id uint64) *addresstable.Object { return d.bound().Object(id) }

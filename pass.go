@@ -2,8 +2,10 @@ package att
 
 import (
 	"context"
+	"slices"
 	"sync"
 
+	"github.com/attkit/attkit/internal/wavetime/window"
 	"github.com/attkit/attkit/record"
 )
 
@@ -25,28 +27,79 @@ type Accumulator interface {
 // [Trace.Diagnostics]. The errors are those of ctx and the accumulators, that
 // nothing could be decoded, or that no kernel matches [Options.Kernel].
 func (t *Trace) Accumulate(ctx context.Context, begin func(*Stream) Accumulator) error {
-	// Finished streams wait for their turn to merge. This many keep the workers
-	// busy behind a long one.
-	const ahead = 64
-	return t.pass(ctx, t.options.Jobs+ahead, func(_ context.Context, s *Stream) stage {
-		a := begin(s)
-		return stage{add: a.Add, close: func() {}, finish: a.Merge}
-	})
+	return t.remember(t.Select(Selection{}).Accumulate(ctx, begin))
 }
 
 // Walk calls visit for every batch of every stream, in order and one at a time,
 // while workers decode ahead. Each stream has at least one batch. A batch is
 // valid until visit returns. Errors are as for [Trace.Accumulate].
 func (t *Trace) Walk(ctx context.Context, visit func(*Stream, *record.Batch) error) error {
-	if t.options.Jobs == 1 {
-		return t.pass(ctx, 1, func(_ context.Context, s *Stream) stage {
+	return t.remember(t.Select(Selection{}).Walk(ctx, visit))
+}
+
+// remember keeps the diagnostics of a whole pass, unless that was cut short.
+func (t *Trace) remember(diagnostics []Diagnostic, err error) error {
+	if diagnostics != nil {
+		t.latest.Store(&diagnostics)
+	}
+	return err
+}
+
+// A Selection is a part of a trace. The zero value is all of it.
+type Selection struct {
+	// Streams, unless empty, keeps these of the trace's streams.
+	Streams []*Stream
+	// From and To keep a range of cycles, counted from each stream's own zero. A To of
+	// 0 means no end. The result is like a recording of that range alone: waves and
+	// states are cut to it, and instructions are kept if they begin in it. A stream
+	// is still decoded whole.
+	From, To int64
+}
+
+// A Pass reads a selection of a trace. It keeps nothing between reads, so any
+// number of them can run at once.
+type Pass struct {
+	trace   *Trace
+	streams []*Stream
+	window  window.Range
+}
+
+// Select returns the pass over a selection. Streams of other traces are ignored.
+func (t *Trace) Select(selection Selection) Pass {
+	p := Pass{trace: t, streams: t.streams, window: window.Range{From: selection.From, To: selection.To}}
+	if len(selection.Streams) > 0 {
+		chosen := map[*Stream]bool{}
+		for _, s := range selection.Streams {
+			chosen[s] = true
+		}
+		p.streams = slices.DeleteFunc(t.Streams(), func(s *Stream) bool { return !chosen[s] })
+	}
+	return p
+}
+
+// Accumulate is [Trace.Accumulate] for the selection. It returns the diagnostics of
+// [Open] and of the streams that it read, or none if it was cut short.
+func (p Pass) Accumulate(ctx context.Context, begin func(*Stream) Accumulator) ([]Diagnostic, error) {
+	// Finished streams wait for their turn to merge. This many keep the workers
+	// busy behind a long one.
+	const ahead = 64
+	return p.run(ctx, p.trace.options.Jobs+ahead, func(_ context.Context, s *Stream) stage {
+		a := begin(s)
+		return stage{add: a.Add, close: func() {}, finish: a.Merge}
+	})
+}
+
+// Walk is [Trace.Walk] for the selection. It returns what [Pass.Accumulate] does.
+func (p Pass) Walk(ctx context.Context, visit func(*Stream, *record.Batch) error) ([]Diagnostic, error) {
+	if p.trace.options.Jobs == 1 {
+		return p.run(ctx, 1, func(_ context.Context, s *Stream) stage {
 			return stage{add: func(b *record.Batch) error { return visit(s, b) }, close: func() {}, finish: func() error { return nil }}
 		})
 	}
 	// visit sets the pace, so more workers would only hold more batches.
 	const workers, batchesAhead = 4, 8
 	spare := sync.Pool{New: func() any { return new(record.Batch) }}
-	return t.pass(ctx, min(t.options.Jobs, workers), func(ctx context.Context, s *Stream) stage {
+	return p.run(ctx, min(p.trace.options.Jobs, workers), func(ctx context.Context, s *Stream) stage {
 		queue := make(chan *record.Batch, batchesAhead)
 		add := func(b *record.Batch) error {
 			kept := spare.Get().(*record.Batch)
@@ -69,97 +122,4 @@ func (t *Trace) Walk(ctx context.Context, visit func(*Stream, *record.Batch) err
 		}
 		return stage{add: add, close: func() { close(queue) }, drain: drain, finish: func() error { return nil }}
 	})
-}
-
-// A stage connects a stream's worker, which calls add and then close, to the
-// caller's goroutine, which calls drain while the worker runs and finish after.
-type stage struct {
-	add           func(*record.Batch) error
-	close         func()
-	drain, finish func() error
-}
-
-type task struct {
-	stage
-	stream  *Stream
-	done    chan struct{}
-	outcome *outcome
-	err     error
-}
-
-// pass reads all streams, at most window of them beyond the last one finished.
-func (t *Trace) pass(ctx context.Context, window int, begin func(context.Context, *Stream) stage) error {
-	t.interrupt.Store(&ctx)
-	defer t.interrupt.Store(nil)
-	ctx, cancel := context.WithCancel(ctx)
-	var workers sync.WaitGroup
-	defer workers.Wait()
-	defer cancel()
-
-	work := make(chan *task, window)
-	defer close(work)
-	progress := t.newProgress()
-	for range min(t.options.Jobs, window, len(t.streams)) {
-		workers.Go(func() {
-			for k := range work {
-				if k.err = ctx.Err(); k.err == nil {
-					k.outcome, k.err = k.stream.read(ctx, progress, k.add)
-				}
-				k.close()
-				close(k.done)
-			}
-		})
-	}
-
-	review := review{trace: t}
-	var started []*task
-	for next := 0; next < len(t.streams) || len(started) > 0; started = started[1:] {
-		for ; next < len(t.streams) && len(started) < window; next++ {
-			s := t.streams[next]
-			started = append(started, &task{stage: begin(ctx, s), stream: s, done: make(chan struct{})})
-			work <- started[len(started)-1]
-		}
-		if err := started[0].complete(); err != nil {
-			return err
-		}
-		review.add(started[0].stream, started[0].outcome)
-		started[0] = nil
-	}
-	return review.conclude()
-}
-
-func (k *task) complete() error {
-	if k.drain != nil {
-		if err := k.drain(); err != nil {
-			return err
-		}
-	}
-	if <-k.done; k.err != nil {
-		return k.err
-	}
-	return k.finish()
-}
-
-// active is false once the caller has cancelled the pass under way. It stops
-// the surveys, which the methods of Dispatch start without a context.
-func (t *Trace) active() bool {
-	ctx := t.interrupt.Load()
-	return ctx == nil || (*ctx).Err() == nil
-}
-
-// newProgress returns a function that counts bytes read.
-func (t *Trace) newProgress() func(int64) {
-	var mu sync.Mutex
-	var done, total int64
-	for _, s := range t.streams {
-		total += s.Size
-	}
-	return func(bytes int64) {
-		if t.options.Progress != nil {
-			mu.Lock()
-			defer mu.Unlock()
-			done += bytes
-			t.options.Progress(done, total)
-		}
-	}
 }

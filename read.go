@@ -1,67 +1,61 @@
 package att
 
 import (
-	"cmp"
 	"context"
+	"regexp"
 	"slices"
 
-	"github.com/attkit/attkit/decode"
+	"github.com/attkit/attkit/internal/wavetime/window"
 	"github.com/attkit/attkit/record"
 )
 
 // An outcome is what one pass learnt about one stream, for the diagnostics.
 type outcome struct {
+	stream *Stream
 	// decoded is false if the stream gave nothing.
-	decoded  bool
-	findings []record.Diagnostic
-	info     record.StreamInfo
-	// kernels has the kernels that waves ran, chosen or not.
+	decoded     bool
+	diagnostics []record.Diagnostic
+	info        record.StreamInfo
+	// kernels has the stream's kernels, chosen or not, by record.KernelID.
 	kernels []kernelUse
 	// ranOn has, for each shader array and CU, a mask of the SIMDs that ran
 	// waves of chosen kernels.
-	ranOn               [2][16]uint8
+	ranOn               simdMasks
 	waves, instructions int64
 }
 
+type simdMasks [record.MaxArrays][record.MaxCUsPerArray]uint8
+
 type kernelUse struct {
-	address      record.Address
-	chosen, seen bool
+	address     record.Address
+	chosen, ran bool
 }
 
-// read decodes a stream and passes on its batches. A stream that cannot be
-// decoded gives one empty batch. Errors are those of ctx and deliver.
-func (s *Stream) read(ctx context.Context, progress func(int64), deliver func(*record.Batch) error) (*outcome, error) {
-	if s.Dispatch.viewer != nil {
-		return s.readViewer(ctx, progress, deliver)
+// read passes on a stream's batches. A stream that cannot be decoded gives one
+// empty batch. Errors are those of ctx and deliver.
+func (p Pass) read(ctx context.Context, s *Stream, progress func(int64), deliver func(*record.Batch) error) (*outcome, error) {
+	binding, err := s.Dispatch.bind(ctx)
+	if err != nil {
+		return nil, err
 	}
-	binding := s.Dispatch.bind()
-	result := &outcome{findings: slices.Clone(s.known)}
+	result := &outcome{stream: s, diagnostics: slices.Clone(s.input.Known)}
 	reported := int64(0)
 	defer func() { progress(s.Size - reported) }()
 
-	decoder := decoders.Get().(*decode.Decoder)
-	defer decoders.Put(decoder)
-	r, err := s.open()
-	if err == nil {
-		defer r.Close()
-		err = decoder.Reset(r, binding.finalOptions(s))
-	}
+	batches, err := binding.Open(ctx, s.input)
 	if err != nil {
-		if !slices.ContainsFunc(s.known, func(d record.Diagnostic) bool { return d.Kind == record.EmptyStream }) {
-			result.findings = append(result.findings, finding(record.Error, record.Unreadable, "%v", err))
-		}
-		return result, deliver(&record.Batch{
-			Kernels: make([]record.Address, 1), Code: make([]record.Code, 1), Last: true, Diagnostics: result.findings,
-		})
+		return result, deliver(result.unreadable(err))
 	}
+	defer batches.Close()
+	cutter := window.NewCutter(p.window, nil)
 	for ctx.Err() == nil {
-		batch, _ := decoder.Next() // fails only after the last batch
-		batch.Info.RealtimeHz = cmp.Or(batch.Info.RealtimeHz, binding.realtimeHz)
-		result.observe(s.Dispatch, batch)
-		if err := deliver(batch); err != nil || batch.Last {
+		batch := batches.Next()
+		result.keepKernels(batch, p.trace.options.Kernel)
+		result.observe(batch)
+		if err := deliver(cutter.Cut(batch)); err != nil || batch.Last {
 			return result, err
 		}
-		if done := min(r.Position()-s.offset, s.Size); done > reported {
+		if done := min(batches.Position(), s.Size); done > reported {
 			progress(done - reported)
 			reported = done
 		}
@@ -69,21 +63,38 @@ func (s *Stream) read(ctx context.Context, progress func(int64), deliver func(*r
 	return nil, ctx.Err()
 }
 
-// observe applies the kernel filter to a batch and takes note of what remains.
-func (o *outcome) observe(d *Dispatch, b *record.Batch) {
+// unreadable returns the one batch of a stream that cannot be opened.
+func (o *outcome) unreadable(err error) *record.Batch {
+	if !hasKind(o.diagnostics, record.EmptyStream) {
+		o.diagnostics = append(o.diagnostics, record.Diagnosticf(record.Error, record.Unreadable, "%v", err))
+	}
+	return &record.Batch{Kernels: make([]record.Address, 1), Code: make([]record.Code, 1), Last: true, Diagnostics: o.diagnostics}
+}
+
+func hasKind(diagnostics []record.Diagnostic, kinds ...record.DiagnosticKind) bool {
+	return slices.ContainsFunc(diagnostics, func(d record.Diagnostic) bool { return slices.Contains(kinds, d.Kind) })
+}
+
+// keepKernels removes the records of the kernels that a pattern, if set, does not match.
+func (o *outcome) keepKernels(b *record.Batch, pattern *regexp.Regexp) {
 	for _, address := range b.Kernels[len(o.kernels):] {
-		o.kernels = append(o.kernels, kernelUse{address: address, chosen: d.chooses(address)})
+		o.kernels = append(o.kernels, kernelUse{address: address, chosen: pattern == nil || o.stream.Dispatch.matches(address, pattern)})
 	}
-	for _, event := range b.Occupancy {
-		use := &o.kernels[event.Kernel]
-		if use.seen = true; use.chosen {
-			o.ranOn[event.Place.SA&1][event.Place.CU&15] |= 1 << event.Place.SIMD
-		}
+	for i := range b.Occupancy {
+		o.kernels[b.Occupancy[i].Kernel].ran = true
 	}
-	if d.process.trace.options.Kernel != nil {
+	if pattern != nil {
 		b.Waves = slices.DeleteFunc(b.Waves, func(w record.Wave) bool { return !o.kernels[w.Kernel].chosen })
 		b.Occupancy = slices.DeleteFunc(b.Occupancy, func(e record.Occupancy) bool { return !o.kernels[e.Kernel].chosen })
 		b.Dispatches = slices.DeleteFunc(b.Dispatches, func(e record.Dispatch) bool { return !o.kernels[e.Kernel].chosen })
+	}
+}
+
+// observe takes note of a batch, and gives the last one all of the stream's diagnostics.
+func (o *outcome) observe(b *record.Batch) {
+	for i := range b.Occupancy {
+		place := b.Occupancy[i].Place
+		o.ranOn[place.SA%record.MaxArrays][place.CU%record.MaxCUsPerArray] |= 1 << place.SIMD
 	}
 	for i := range b.Waves {
 		if b.Waves[i].First {
@@ -94,28 +105,12 @@ func (o *outcome) observe(d *Dispatch, b *record.Batch) {
 	if !b.Last {
 		return
 	}
-	// Missing code is reported for the whole dispatch, with its exact cause.
-	own := slices.DeleteFunc(b.Diagnostics, func(f record.Diagnostic) bool { return f.Kind == record.MissingCode && o.lacksCode(d) })
-	o.info, o.findings = b.Info, append(o.findings, own...)
-	o.decoded = len(b.Kernels) > 1 || o.waves > 0 || o.ranOn != [2][16]uint8{} ||
-		!slices.ContainsFunc(own, func(f record.Diagnostic) bool { return f.Kind == record.Damaged || f.Kind == record.EmptyStream })
-	b.Diagnostics = o.findings
-}
-
-func (o *outcome) lacksCode(d *Dispatch) bool {
-	return d.viewer == nil && slices.ContainsFunc(o.kernels[1:], func(k kernelUse) bool { return k.seen && d.Object(k.address.CodeObject) == nil })
-}
-
-// chooses applies Options.Kernel.
-func (d *Dispatch) chooses(kernel record.Address) bool {
-	pattern := d.process.trace.options.Kernel
-	if pattern == nil {
-		return true
-	}
-	function, named := d.function(kernel)
-	if !named && kernel != (record.Address{}) && len(d.Launches) == 1 &&
-		(pattern.MatchString(d.Launches[0].Name) || pattern.MatchString(d.Launches[0].Symbol)) {
-		return true
-	}
-	return pattern.MatchString(d.KernelName(kernel)) || named && pattern.MatchString(function.Symbol)
+	// The binding reports missing code for the whole dispatch, with its exact cause.
+	explained := func(k kernelUse) bool { return k.ran && o.stream.Dispatch.bound().Explains(k.address) }
+	own := slices.DeleteFunc(b.Diagnostics, func(d record.Diagnostic) bool {
+		return d.Kind == record.MissingCode && slices.ContainsFunc(o.kernels[1:], explained)
+	})
+	o.info, o.diagnostics = b.Info, append(o.diagnostics, own...)
+	o.decoded = len(b.Kernels) > 1 || o.waves > 0 || o.ranOn != simdMasks{} || !hasKind(own, record.Damaged, record.EmptyStream)
+	b.Diagnostics = o.diagnostics
 }

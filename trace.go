@@ -7,22 +7,27 @@
 // [Trace.Walk] then delivers the records in a fixed order, and
 // [Trace.Accumulate] to several accumulators at once. Either way, memory does
 // not grow with the length of the trace, and the result does not depend on the
-// number of workers.
+// number of workers. [Trace.Select] reads only some streams, or a window of time.
 //
 // The records are defined in package [github.com/attkit/attkit/record].
 package att
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"regexp"
 	"runtime"
 	"slices"
+	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/attkit/attkit/internal/files"
-	"github.com/attkit/attkit/record"
+	"github.com/attkit/attkit/internal/source"
+	"github.com/attkit/attkit/internal/source/formats"
 )
 
 // Options select what is read, and supply what the inputs lack. The zero value
@@ -56,20 +61,21 @@ type Load struct {
 	Address uint64
 }
 
-// A Trace is a set of streams. It can be read any number of times, one pass at
-// a time.
+// A Trace is a set of streams. It can be read any number of times, and by several
+// passes at once.
 type Trace struct {
 	options    Options
 	files      *files.Set
 	dispatches []*Dispatch
 	streams    []*Stream
-	objects    objectCache
-	// extra holds the code objects of Options.Code.
-	extra []*objectFile
+	// userCode holds the code objects of Options.Code.
+	userCode []*source.ObjectFile
 
-	opening, latest []Diagnostic
-	// interrupt is the context of the pass under way.
-	interrupt atomic.Pointer[context.Context]
+	opening []Diagnostic
+	// latest has the diagnostics of the latest pass over the whole trace.
+	latest atomic.Pointer[[]Diagnostic]
+	// progress keeps the calls of Options.Progress apart.
+	progress sync.Mutex
 }
 
 // A Stream is the trace of one shader engine during one dispatch.
@@ -83,13 +89,7 @@ type Stream struct {
 	// Size is the number of bytes on disk.
 	Size int64
 
-	file *files.File
-	// offset is where the stream starts in an RGP file; 0 for a file of its own.
-	offset int64
-	// known has what the capture itself reported about the stream.
-	known []record.Diagnostic
-	// chosen is false for a stream that only lends its markers to the others.
-	chosen bool
+	input *source.Stream
 }
 
 // Open finds the streams under the given files, folders and archives; "-" is
@@ -97,19 +97,65 @@ type Stream struct {
 // to read: a file that is bad among good ones becomes a diagnostic. The trace
 // must be closed.
 func Open(ctx context.Context, paths []string, options Options) (*Trace, error) {
-	files, err := files.Collect(ctx, paths, options.Stdin)
+	set, err := files.Collect(ctx, paths, options.Stdin)
 	if err != nil {
 		return nil, err
 	}
 	if options.Jobs <= 0 {
 		options.Jobs = min(runtime.GOMAXPROCS(0), runtime.NumCPU())
 	}
-	t := &Trace{options: options, files: files}
-	if err := t.assemble(paths); err != nil {
+	t := &Trace{options: options, files: set}
+	if err := t.find(paths); err != nil {
 		t.Close()
 		return nil, err
 	}
 	return t, nil
+}
+
+func (t *Trace) find(paths []string) error {
+	options := source.Options{Code: t.options.Code}
+	for _, load := range t.options.Loads {
+		options.Loads = append(options.Loads, source.Load(load))
+	}
+	search, err := source.Find(t.files, options, formats.All)
+	if err != nil {
+		return err
+	}
+	t.userCode = search.UserCode
+	for _, problem := range search.Problems {
+		t.opening = append(t.opening, Diagnostic{Diagnostic: problem.Diagnostic, Path: problem.Path})
+	}
+	if len(search.Found) == 0 {
+		return cmp.Or(failure(t.opening), fmt.Errorf("%s: no thread trace is there; %s", strings.Join(paths, ", "), formats.Advice))
+	}
+	return t.choose(search.Found)
+}
+
+// choose applies the dispatch and engine filters, and numbers what remains.
+func (t *Trace) choose(found []*source.Dispatch) error {
+	keeps := func(list []int, n int) bool { return len(list) == 0 || slices.Contains(list, n) }
+	var ids, engines []int
+	for _, input := range found {
+		d := newDispatch(len(t.dispatches), input)
+		for _, s := range input.Streams {
+			if !s.Chosen {
+				continue
+			}
+			ids, engines = append(ids, d.ID), append(engines, s.SE)
+			if keeps(t.options.Dispatches, d.ID) && keeps(t.options.Engines, s.SE) {
+				stream := &Stream{Index: len(t.streams), Dispatch: d, SE: s.SE, Path: s.Path, Size: s.Size, input: s}
+				t.streams, d.Streams = append(t.streams, stream), append(d.Streams, stream)
+			}
+		}
+		if len(d.Streams) > 0 {
+			t.dispatches = append(t.dispatches, d)
+		}
+	}
+	if len(t.streams) == 0 {
+		return fmt.Errorf("no stream has the chosen dispatch and shader engine; the input has dispatches %s and engines %s",
+			ranges(ids), ranges(engines))
+	}
+	return nil
 }
 
 // Close removes the temporary files made for archives and pipes.
@@ -123,7 +169,10 @@ func (t *Trace) Dispatches() []*Dispatch { return slices.Clone(t.dispatches) }
 
 // Open returns the stream's raw bytes, for package decode.
 func (s *Stream) Open() (io.ReadCloser, error) {
-	r, err := s.open()
+	if s.input == nil {
+		return nil, errors.New("this stream belongs to no open trace")
+	}
+	r, err := s.input.OpenRaw()
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.Path, err)
 	}

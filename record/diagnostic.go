@@ -1,5 +1,7 @@
 package record
 
+import "fmt"
+
 // A Diagnostic is a finding about the input: something lost, doubtful or assumed.
 type Diagnostic struct {
 	Severity Severity
@@ -8,6 +10,11 @@ type Diagnostic struct {
 	Count int64
 	// Message gives the cause, and what the user can change.
 	Message string
+}
+
+// Diagnosticf returns a diagnostic that occurred once, with a formatted message.
+func Diagnosticf(severity Severity, kind DiagnosticKind, format string, args ...any) Diagnostic {
+	return Diagnostic{Severity: severity, Kind: kind, Count: 1, Message: fmt.Sprintf(format, args...)}
 }
 
 // Severity grades a [Diagnostic].

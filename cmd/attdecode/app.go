@@ -15,6 +15,7 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/internal/files"
+	"github.com/attkit/attkit/internal/source"
 )
 
 // app is what all commands share: the streams, the common flags and the outcome.
@@ -91,7 +92,7 @@ func (a *app) open(ctx context.Context, inputs []string) (*att.Trace, error) {
 	}
 	for _, load := range a.loads {
 		at := strings.LastIndex(load, "@")
-		address, err := files.ParseAddress(load[at+1:])
+		address, err := source.ParseAddress(load[at+1:])
 		if at <= 0 || err != nil {
 			return nil, usagef("--load %q: write FILE@ADDRESS, as in kernel.hsaco@0x7f0000000000", load)
 		}

@@ -281,11 +281,7 @@ func (x *index) finish(diagnostics []att.Diagnostic) {
 		e.Launches = append(e.Launches, viewerdir.Launch(launch))
 	}
 	for _, f := range diagnostics {
-		stored := viewerdir.Diagnostic{Severity: f.Severity.String(), Kind: string(f.Kind), Count: f.Count, Message: f.Message, Path: f.Path}
-		if f.Stream != nil {
-			stored.SE = &f.Stream.SE
-		}
-		e.Diagnostics = append(e.Diagnostics, stored)
+		e.Diagnostics = append(e.Diagnostics, viewerdir.Diagnostic{DiagnosticRow: f.Row()})
 	}
 	x.file.Printf(`,"attkit":%s}`+"\n", marshal(e))
 	x.file.Keep(viewerdir.IndexFile)

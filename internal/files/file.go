@@ -51,6 +51,7 @@ type Reader struct {
 	Compressed bool
 
 	file    *os.File
+	start   int64
 	release func()
 }
 
@@ -91,13 +92,26 @@ func (f *File) Open() (*Reader, error) {
 // Position returns how many bytes on disk have been read.
 func (r *Reader) Position() int64 {
 	position, _ := r.file.Seek(0, io.SeekCurrent)
-	return position
+	return position - r.start
+}
+
+// OpenSection opens a part of an uncompressed file.
+func (f *File) OpenSection(offset, size int64) (*Reader, error) {
+	r, err := f.Open()
+	if err != nil {
+		return nil, err
+	}
+	if err := r.Section(offset, size); err != nil {
+		r.Close()
+		return nil, Cause(err)
+	}
+	return r, nil
 }
 
 // Section limits an uncompressed file's reader to a part of it.
 func (r *Reader) Section(offset, size int64) error {
 	_, err := r.file.Seek(offset, io.SeekStart)
-	r.Reader = io.LimitReader(r.file, size)
+	r.Reader, r.start = io.LimitReader(r.file, size), offset
 	return err
 }
 

@@ -43,7 +43,8 @@ type Catalog struct {
 	// use of a function numbers all of it, in order of address.
 	NewCode func(id int32, at Location, inst isa.Inst)
 
-	kernels, code map[Location]int32
+	kernels map[att.KernelKey]int32
+	code    map[Location]int32
 
 	stream                  *att.Stream
 	batch                   *record.Batch
@@ -53,7 +54,7 @@ type Catalog struct {
 // Enter must be called with each batch before its ids are looked up.
 func (c *Catalog) Enter(s *att.Stream, b *record.Batch) {
 	if c.kernels == nil {
-		c.kernels, c.code = map[Location]int32{}, map[Location]int32{}
+		c.kernels, c.code = map[att.KernelKey]int32{}, map[Location]int32{}
 	}
 	if s != c.stream {
 		c.stream, c.localKernels, c.localCode = s, c.localKernels[:0], c.localCode[:0]
@@ -74,15 +75,16 @@ func (c *Catalog) Kernel(id record.KernelID) int32 {
 	if id == 0 || c.localKernels[id] != 0 {
 		return c.localKernels[id]
 	}
-	at := Locate(c.stream.Dispatch, c.batch.Kernels[id])
-	if c.kernels[at] == 0 {
-		c.kernels[at] = int32(len(c.kernels) + 1)
+	d := c.stream.Dispatch
+	key, at := d.KernelKey(c.batch.Kernels[id]), Locate(d, c.batch.Kernels[id])
+	if c.kernels[key] == 0 {
+		c.kernels[key] = int32(len(c.kernels) + 1)
 		if c.NewKernel != nil {
-			c.NewKernel(c.kernels[at], c.stream.Dispatch, at)
+			c.NewKernel(c.kernels[key], d, at)
 		}
 		c.listFunction(at)
 	}
-	c.localKernels[id] = c.kernels[at]
+	c.localKernels[id] = c.kernels[key]
 	return c.localKernels[id]
 }
 

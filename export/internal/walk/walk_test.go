@@ -89,7 +89,7 @@ func TestEmptySelections(t *testing.T) {
 	require.NoError(t, err)
 	last := diagnostics[len(diagnostics)-1]
 	assert.Equal(t, record.Warning, last.Severity)
-	assert.Contains(t, last.Message, "limited to waves 9-, and has 0 detailed waves; choose among waves 0-3")
+	assert.Contains(t, last.Message, "limited to waves 9-, and has 0 instruction-traced waves; choose among waves 0-3")
 	_, err = walk.Walk(t.Context(), trace, export.Selection{Time: export.Range{From: 5, To: 5}}, ignore)
 	assert.EqualError(t, err, "the time range 5-5 is empty")
 }

@@ -34,20 +34,17 @@ type Code struct {
 	findings   []record.Diagnostic
 }
 
-// Code reads the listing, once.
-func (d *Dir) Code() *Code { return d.code() }
-
 // A listing is the part of the code file that belongs to one code object.
 type listing struct {
 	rows      []addresstable.ListingRow
 	functions []addresstable.Function
 }
 
-// Objects makes directories that list the same code share one object, as their
+// sharedObjects makes directories that list the same code share one object, as their
 // raw dispatches would, so that analyses sum them. The zero value is ready.
-type Objects struct{ byDigest sync.Map }
+type sharedObjects struct{ byDigest sync.Map }
 
-func (o *Objects) of(id uint64, chip string, l *listing, funcmap []byte) (*addresstable.Object, error) {
+func (o *sharedObjects) of(id uint64, chip string, l *listing, funcmap []byte) (*addresstable.Object, error) {
 	object, err := addresstable.FromListing(fmt.Sprintf("%s (code object %d)", CodeFile, id), chip, l.rows, l.functions,
 		addresstable.ListingSection{Name: markers.Section, Content: funcmap})
 	if err != nil {
@@ -75,7 +72,7 @@ type codeRow struct {
 	address      record.Address
 }
 
-func (d *Dir) readCode() *Code {
+func (d *directory) readCode() *Code {
 	c := &Code{
 		Objects: map[uint64]*addresstable.Object{}, kernels: make([]record.Address, 1), code: make([]record.Code, 1),
 		byLine: map[int64]record.CodeID{}, byKernelID: map[int64]record.KernelID{}, byFunction: map[record.Address]record.KernelID{},
@@ -201,7 +198,7 @@ func (e *CodeExtension) enrich(row int, frames []addresstable.Frame) []addressta
 
 // placeKernels finds an address for each name in the occupancy file. A kernel
 // that is not in the listing has only a name, so its id stands in for the address.
-func (c *Code) placeKernels(d *Dir, listings map[uint64]*listing) {
+func (c *Code) placeKernels(d *directory, listings map[uint64]*listing) {
 	starts := map[string]record.Address{}
 	for _, id := range slices.Sorted(maps.Keys(listings)) {
 		for _, f := range listings[id].functions {
@@ -237,7 +234,7 @@ func (c *Code) placeKernels(d *Dir, listings map[uint64]*listing) {
 }
 
 // identifyGPU takes the chip from our extension, or else from the mnemonics.
-func (c *Code) identifyGPU(d *Dir, rows []codeRow) {
+func (c *Code) identifyGPU(d *directory, rows []codeRow) {
 	if d.Extension != nil {
 		c.GPU = d.Extension.GPU
 	}

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/attkit/attkit/internal/files"
+	"github.com/attkit/attkit/internal/gpu"
 	"github.com/attkit/attkit/record"
 )
 
@@ -23,8 +24,8 @@ const (
 	maxCounters = 64
 )
 
-// A Dir is an opened directory. Its methods are safe for concurrent use.
-type Dir struct {
+// A directory is an opened directory. Its methods are safe for concurrent use.
+type directory struct {
 	// Extension is nil unless attkit wrote the directory.
 	Extension    *Extension
 	CounterNames []string
@@ -41,7 +42,7 @@ type Dir struct {
 	realtimeHz  uint64
 	findings    []record.Diagnostic
 	code        func() *Code
-	objects     *Objects
+	objects     *sharedObjects
 }
 
 // An engine says where a shader engine's records are.
@@ -61,28 +62,28 @@ type waveEntry struct {
 	quiet *QuietWave
 }
 
-// A Refusal is the error for a sound directory that holds nothing we can read.
-type Refusal string
+// A refusal is the error for a sound directory that holds nothing we can read.
+type refusal string
 
-func (r Refusal) Error() string { return string(r) }
+func (r refusal) Error() string { return string(r) }
 
-// Is reports whether a folder is meant to be a viewer directory.
-func Is(folder *files.Folder) bool {
+// isDir reports whether a folder is meant to be a viewer directory.
+func isDir(folder *files.Folder) bool {
 	_, _, named := ParseName(filepath.Base(folder.Path))
 	return folder.File(IndexFile) != nil && (named || folder.File(CodeFile) != nil || folder.File(OccupancyFile) != nil)
 }
 
-func newDir(folder *files.Folder) *Dir {
-	d := &Dir{folder: folder, engines: map[int]*engine{}, kernelNames: map[uint32]string{}}
+func newDir(folder *files.Folder) *directory {
+	d := &directory{folder: folder, engines: map[int]*engine{}, kernelNames: map[uint32]string{}}
 	d.code = sync.OnceValue(d.readCode)
 	// Download caches make every file a link into one other folder.
 	d.homes = []string{files.RealPath(folder.Local), filepath.Dir(files.RealPath(folder.File(IndexFile).Local))}
 	return d
 }
 
-// Open reads the index of a folder for which [Is] holds. Damage to other files
+// openDir reads the index of a folder for which isDir holds. Damage to other files
 // becomes diagnostics.
-func Open(folder *files.Folder, objects *Objects) (*Dir, error) {
+func openDir(folder *files.Folder, objects *sharedObjects) (*directory, error) {
 	d := newDir(folder)
 	d.objects = objects
 	if err := d.readIndex(); err != nil {
@@ -93,7 +94,7 @@ func Open(folder *files.Folder, objects *Objects) (*Dir, error) {
 		d.note(record.Error, d.scan(RealtimeFile, d.indexRealtime))
 	}
 	if len(d.engines) == 0 {
-		return nil, Refusal("this viewer directory has no waves and no occupancy; give the .att files that it was made from, or capture again")
+		return nil, refusal("this viewer directory has no waves and no occupancy; give the .att files that it was made from, or capture again")
 	}
 	for _, e := range d.engines {
 		slices.SortStableFunc(e.waves, func(a, b waveEntry) int { return cmp.Compare(a.begin, b.begin) })
@@ -101,21 +102,9 @@ func Open(folder *files.Folder, objects *Objects) (*Dir, error) {
 	return d, nil
 }
 
-// Notes returns what a directory adds to its raw trace: the names of the
-// counters, and the copies of source files by their recorded paths.
-func Notes(folder *files.Folder) (counterNames []string, sources map[string]*files.File) {
-	d := newDir(folder)
-	_ = d.scan(IndexFile, func(s *scanner) { // the raw trace is whole without them
-		if s.seek("counter_names") {
-			d.readCounterNames(s)
-		}
-	})
-	return d.CounterNames, d.snapshots()
-}
-
 // file finds a file that the directory names. Only the folder's own files have
 // names here, so no name leads outside, and nor may a link.
-func (d *Dir) file(name string) (*files.File, error) {
+func (d *directory) file(name string) (*files.File, error) {
 	file := d.folder.File(name)
 	if file == nil {
 		return nil, fmt.Errorf("%.100q is not in the directory", name)
@@ -127,7 +116,7 @@ func (d *Dir) file(name string) (*files.File, error) {
 }
 
 // scan reads a file from its start.
-func (d *Dir) scan(name string, read func(*scanner)) error {
+func (d *directory) scan(name string, read func(*scanner)) error {
 	file, err := d.file(name)
 	if err != nil {
 		return err
@@ -145,7 +134,7 @@ func (s *scanner) explain() error {
 	return fmt.Errorf("%s cannot be read: %w", s.file.Name, s.err)
 }
 
-func (d *Dir) note(severity record.Severity, err error) {
+func (d *directory) note(severity record.Severity, err error) {
 	if err != nil {
 		d.findings = append(d.findings, damage(severity, err, 1))
 	}
@@ -161,7 +150,7 @@ func damage(severity record.Severity, err error, count int64) record.Diagnostic 
 }
 
 // engine returns the engine that a key names.
-func (d *Dir) engine(s *scanner, key string) *engine {
+func (d *directory) engine(s *scanner, key string) *engine {
 	se, err := strconv.Atoi(key)
 	if err != nil || se < 0 || se >= maxEngines {
 		s.failf("there is no shader engine %.20q", key)
@@ -173,7 +162,7 @@ func (d *Dir) engine(s *scanner, key string) *engine {
 	return d.engines[se]
 }
 
-func (d *Dir) readIndex() error {
+func (d *directory) readIndex() error {
 	var version string
 	threadTrace := true
 	err := d.scan(IndexFile, func(s *scanner) {
@@ -212,22 +201,23 @@ func (d *Dir) readIndex() error {
 	case err != nil:
 		return errors.New(damage(record.Error, err, 1).Message)
 	case !threadTrace:
-		return Refusal("this viewer directory holds PC samples, not a thread trace; capture with attcapture or `rocprofv3 --att`")
+		return refusal("this viewer directory holds PC samples, not a thread trace; capture with attcapture or `rocprofv3 --att`")
 	case version == "":
-		return Refusal("this viewer directory has rocprofv2's layout, which is not supported; give the .att files that it was made from")
-	case d.generation < 9 || d.generation > 12:
+		return refusal("this viewer directory has rocprofv2's layout, which is not supported; give the .att files that it was made from")
+	case gpu.ArchOf(d.generation).Generation == 0:
 		return fmt.Errorf("this viewer directory is of GPU generation %d; only gfx9 to gfx12 are supported", d.generation)
 	}
 	return nil
 }
 
-func (d *Dir) readCounterNames(s *scanner) {
+func (d *directory) readCounterNames(s *scanner) {
 	s.decode(&d.CounterNames)
 	d.CounterNames = slices.Clone(d.CounterNames[:min(len(d.CounterNames), maxCounters)])
 }
 
-func (d *Dir) readExtension(s *scanner) {
-	if s.decode(&d.Extension); d.Extension == nil {
+func (d *directory) readExtension(s *scanner) {
+	s.decode(&d.Extension)
+	if d.Extension == nil {
 		return
 	}
 	if version := d.Extension.FormatVersion; version > FormatVersion {
@@ -240,7 +230,7 @@ func (d *Dir) readExtension(s *scanner) {
 	}
 }
 
-func (d *Dir) indexWaves(s *scanner, e *engine) {
+func (d *directory) indexWaves(s *scanner, e *engine) {
 	number := func(key string) int64 {
 		n, err := strconv.ParseInt(key, 10, 32)
 		if err != nil {
@@ -260,7 +250,7 @@ func (d *Dir) indexWaves(s *scanner, e *engine) {
 	}
 }
 
-func (d *Dir) indexQuietWaves(s *scanner, e *engine) {
+func (d *directory) indexQuietWaves(s *scanner, e *engine) {
 	for inside := s.enter('['); inside && s.more(); {
 		q := new(QuietWave)
 		s.decode(q)
@@ -272,10 +262,11 @@ func (d *Dir) indexQuietWaves(s *scanner, e *engine) {
 	}
 }
 
-func (d *Dir) addWave(s *scanner, e *engine, w waveEntry) {
+func (d *directory) addWave(s *scanner, e *engine, w waveEntry) {
 	w.begin = max(s.time(w.begin), 0)
 	w.end = max(s.time(w.end), w.begin)
-	if d.waves++; d.waves > MaxWaves {
+	d.waves++
+	if d.waves > MaxWaves {
 		s.failf("it lists more than %d waves", MaxWaves)
 	}
 	e.waves = append(e.waves, w)
@@ -284,8 +275,8 @@ func (d *Dir) addWave(s *scanner, e *engine, w waveEntry) {
 // place checks where a wave ran. cu includes the shader array.
 func (s *scanner) place(cu, simd, slot int64) record.Place {
 	return record.Place{
-		SA: s.small("shader array", cu>>ArrayBit, 2), CU: s.small("compute unit", cu&(1<<ArrayBit-1), 16),
-		SIMD: s.small("SIMD", simd, 4), Slot: s.small("wave slot", slot, 32),
+		SA: s.small("shader array", cu>>ArrayBit, record.MaxArrays), CU: s.small("compute unit", cu&(1<<ArrayBit-1), record.MaxCUsPerArray),
+		SIMD: s.small("SIMD", simd, record.MaxSIMDsPerCU), Slot: s.small("wave slot", slot, record.MaxSlotsPerSIMD),
 	}
 }
 
@@ -298,14 +289,15 @@ func fileList(s *scanner) (names []string) {
 	for inside := s.enter('['); inside && s.more(); {
 		var name string
 		s.decode(&[]any{&name})
-		if names = append(names, name); len(names) > MaxWaves {
+		names = append(names, name)
+		if len(names) > MaxWaves {
 			s.failf("it lists more than %d files", MaxWaves)
 		}
 	}
 	return names
 }
 
-func (d *Dir) indexOccupancy(s *scanner) {
+func (d *directory) indexOccupancy(s *scanner) {
 	for key := range s.members() {
 		switch {
 		case key == "dispatches":
@@ -324,7 +316,7 @@ func (d *Dir) indexOccupancy(s *scanner) {
 	}
 }
 
-func (d *Dir) indexRealtime(s *scanner) {
+func (d *directory) indexRealtime(s *scanner) {
 	for key := range s.members() {
 		if key == "metadata" && s.peek() == '{' {
 			for name := range s.members() {
@@ -339,10 +331,10 @@ func (d *Dir) indexRealtime(s *scanner) {
 }
 
 // Engines returns the numbers of the shader engines, in order.
-func (d *Dir) Engines() []int { return slices.Sorted(maps.Keys(d.engines)) }
+func (d *directory) Engines() []int { return slices.Sorted(maps.Keys(d.engines)) }
 
 // Size returns about how many bytes on disk belong to an engine.
-func (d *Dir) Size(se int) (size int64) {
+func (d *directory) Size(se int) (size int64) {
 	if file := d.folder.File(OccupancyFile); file != nil {
 		size = file.Size / int64(len(d.engines))
 	}
@@ -354,8 +346,8 @@ func (d *Dir) Size(se int) (size int64) {
 	return size
 }
 
-// Findings returns the diagnostics that concern no engine in particular.
-func (d *Dir) Findings() []record.Diagnostic {
+// diagnostics returns the diagnostics that concern no engine in particular.
+func (d *directory) diagnostics() []record.Diagnostic {
 	findings := slices.Concat(d.findings, d.code().findings, d.carried(nil))
 	if d.Extension != nil {
 		return findings
@@ -365,7 +357,7 @@ func (d *Dir) Findings() []record.Diagnostic {
 	}
 	add(record.Note, record.ViewerDirectory,
 		"this is a viewer directory, which does not say whether trace data was lost; give the .att files and code objects if you have them")
-	if d.packed && d.generation == 9 {
+	if d.packed && !gpu.ArchOf(d.generation).HasWGP {
 		add(record.Note, record.PrecisionLost, "this directory's occupancy is packed, so its times are rounded down to 8 cycles")
 	} else if d.packed {
 		add(record.Warning, record.PrecisionLost,
@@ -373,30 +365,26 @@ func (d *Dir) Findings() []record.Diagnostic {
 	}
 	if d.waves == 0 {
 		add(record.Warning, record.NoDetailedWave,
-			"this directory has no wave with instructions: the kernel missed the traced unit; trace another (--att-target-cu, --att-simd-select) or launch more workgroups")
+			"this directory has no wave with instructions: the kernel missed the target CU; trace another (--att-target-cu, --att-simd-select) or launch more workgroups")
 	}
 	return findings
 }
 
 // carried returns the writer's diagnostics about an engine, or about none.
-func (d *Dir) carried(se *int) (findings []record.Diagnostic) {
+func (d *directory) carried(se *int) (findings []record.Diagnostic) {
 	if d.Extension == nil {
 		return nil
 	}
 	for _, f := range d.Extension.Diagnostics {
 		if f.SE == se || f.SE != nil && se != nil && *f.SE == *se {
-			severity := record.Note
-			for severity < record.Error && severity.String() != f.Severity {
-				severity++
-			}
-			findings = append(findings, record.Diagnostic{Severity: severity, Kind: record.DiagnosticKind(f.Kind), Count: f.Count, Message: f.Message})
+			findings = append(findings, f.Diagnostic())
 		}
 	}
 	return findings
 }
 
 // snapshots returns the copies of source files, by their recorded paths.
-func (d *Dir) snapshots() map[string]*files.File {
+func (d *directory) snapshots() map[string]*files.File {
 	const maxDepth, maxPathBytes = 256, 4096
 	copies := map[string]*files.File{}
 	var walk func(s *scanner, prefix string, depth int)

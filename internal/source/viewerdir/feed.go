@@ -26,13 +26,13 @@ type feed[T any] struct {
 	time int64
 }
 
-// A source is a feed of any type.
-type source interface {
+// An anyFeed is a feed of any type.
+type anyFeed interface {
 	due() int64
 	close()
 }
 
-func newFeed[T any](r *Reader, open func() *scanner, read func(*scanner) (T, int64)) *feed[T] {
+func newFeed[T any](r *reader, open func() *scanner, read func(*scanner) (T, int64)) *feed[T] {
 	f := &feed[T]{open: open, read: read, fault: func(s *scanner) { r.fault(s.file.Name, s.explain()) }}
 	f.advance()
 	return f
@@ -80,7 +80,7 @@ func (f *feed[T]) take(rows []T, horizon int64) []T {
 }
 
 // at opens the one array at an offset of a file. Offset 0 means that there is none.
-func (r *Reader) at(name string, offset int64) func() *scanner {
+func (r *reader) at(name string, offset int64) func() *scanner {
 	return func() (s *scanner) {
 		if offset != 0 {
 			s, offset = newScanner(r.dir.folder.File(name), offset), 0
@@ -91,7 +91,7 @@ func (r *Reader) at(name string, offset int64) func() *scanner {
 
 // under opens the array of a key in each of some files. prepare, if set, sees
 // each file first.
-func (r *Reader) under(key string, names []string, prepare func(*scanner)) func() *scanner {
+func (r *reader) under(key string, names []string, prepare func(*scanner)) func() *scanner {
 	return func() *scanner {
 		for len(names) > 0 {
 			name := names[0]
@@ -113,7 +113,7 @@ func (r *Reader) under(key string, names []string, prepare func(*scanner)) func(
 	}
 }
 
-func (r *Reader) readOccupancy(s *scanner) (record.Occupancy, int64) {
+func (r *reader) readOccupancy(s *scanner) (record.Occupancy, int64) {
 	if s.peek() != '[' {
 		event := occupancy.Unpack(uint64(s.integer()))
 		event.Kernel, event.Workgroup = r.code.byKernelID[int64(event.Kernel)], -1
@@ -134,7 +134,7 @@ func readEvent(s *scanner) (event Event, time int64) {
 	return event, event.Time
 }
 
-func (r *Reader) addEvent(e Event) {
+func (r *reader) addEvent(e Event) {
 	b := &r.batch
 	if kind := slices.Index(EventTypes[:], e.Type); e.Kind == KindEvent && kind >= 0 {
 		b.Events = append(b.Events, record.Event{Time: e.Time, Kind: record.EventKind(kind)})
@@ -184,7 +184,7 @@ func category(number int64) record.Category {
 }
 
 // newOtherSIMDFeed finds the columns by each file's schema, as the viewer does.
-func (r *Reader) newOtherSIMDFeed(names []string) *feed[record.OtherSIMD] {
+func (r *reader) newOtherSIMDFeed(names []string) *feed[record.OtherSIMD] {
 	var unit record.Place
 	var columns [3]int
 	prepare := func(s *scanner) {

@@ -78,6 +78,8 @@ type GPU struct {
 	SIMDsPerCU    int        `json:"simds_per_cu"`
 	WavesPerSIMD  int        `json:"waves_per_simd"`
 	LDSBytes      int        `json:"lds_bytes"`
+	XCDs          int        `json:"-"`
+	MaxClockMHz   int        `json:"-"`
 }
 
 // A Launch converts to att.Launch.
@@ -107,15 +109,11 @@ type Info struct {
 	CounterInterval int64  `json:"counter_interval"`
 }
 
-// A Diagnostic is a finding of the run that wrote the directory.
+// A Diagnostic is one of the run that wrote the directory.
 type Diagnostic struct {
-	Severity string `json:"severity"`
-	Kind     string `json:"kind"`
-	Count    int64  `json:"count"`
-	Message  string `json:"message"`
-	Path     string `json:"path"`
-	// SE is null for a finding about no stream in particular.
-	SE *int `json:"se"`
+	record.DiagnosticRow
+	// Dispatch hides the row's, since the directory is of one dispatch.
+	Dispatch *int `json:"dispatch,omitempty"`
 }
 
 // A WaveExtension is the value of the key "attkit" in a wave.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/attkit/attkit/internal/gpu"
 	"github.com/attkit/attkit/record"
 )
 
@@ -16,13 +17,14 @@ const (
 	maxLiveWaves = 128
 )
 
-// A Reader turns one engine's files into batches. Like the decoder it moves
+// A reader turns one engine's files into batches. Like the decoder it moves
 // through time, with all resident waves in step, so memory does not depend on
 // how long they are.
-type Reader struct {
-	dir   *Dir
+type reader struct {
+	dir   *directory
 	code  *Code
 	se    int
+	size  int64
 	batch record.Batch
 	// horizon is the time up to which records have been delivered, and end the
 	// latest time in them.
@@ -42,18 +44,18 @@ type Reader struct {
 	// resident has the start of the wave in each slot.
 	resident map[record.Place]start
 	// sampled has the time of each compute unit's latest sample of bank 0.
-	sampled [16]int64
+	sampled [record.MaxCUsPerArray]int64
 
 	faulty                  map[string]bool
 	firstFault              error
 	unresolved, cut, losses int64
 }
 
-// NewReader starts to read one of [Dir.Engines]. The reader must be closed.
-func (d *Dir) NewReader(se int) *Reader {
+// newReader starts to read one of [directory.Engines]. The reader must be closed.
+func (d *directory) newReader(se int, size int64) *reader {
 	e, code := d.engines[se], d.code()
-	r := &Reader{
-		dir: d, code: code, se: se, waiting: e.waves, batch: record.Batch{Kernels: code.kernels, Code: code.code},
+	r := &reader{
+		dir: d, code: code, se: se, size: size, waiting: e.waves, batch: record.Batch{Kernels: code.kernels, Code: code.code},
 		started: map[start]started{}, resident: map[record.Place]start{}, faulty: map[string]bool{},
 	}
 	r.describe()
@@ -71,7 +73,7 @@ func (d *Dir) NewReader(se int) *Reader {
 }
 
 // describe finds the traced unit, which is the same on every engine.
-func (r *Reader) describe() {
+func (r *reader) describe() {
 	d := r.dir
 	if d.Extension != nil {
 		if i := slices.IndexFunc(d.Extension.Engines, func(e Engine) bool { return e.SE == r.se }); i >= 0 {
@@ -86,7 +88,7 @@ func (r *Reader) describe() {
 		if waves := d.engines[se].waves; len(waves) > 0 {
 			file, _ := d.survey(waves[0]) // a fault shows when the wave is read
 			info.TracedSA, info.TracedCU, info.TracedSIMDs = file.unit.SA, file.unit.CU, 1<<waves[0].simd
-			if d.generation == 9 {
+			if gpu.ArchOf(d.generation).TracesWholeCU {
 				info.TracedSIMDs = 0xF
 			}
 			return
@@ -94,14 +96,14 @@ func (r *Reader) describe() {
 	}
 }
 
-func (r *Reader) fault(name string, err error) {
+func (r *reader) fault(name string, err error) {
 	if err != nil {
 		r.faulty[name], r.firstFault = true, cmp.Or(r.firstFault, err)
 	}
 }
 
-func (r *Reader) sources() []source {
-	list := []source{r.occupancy, r.events, r.counters, r.realtime, r.shaderData, r.otherSIMD}
+func (r *reader) feeds() []anyFeed {
+	list := []anyFeed{r.occupancy, r.events, r.counters, r.realtime, r.shaderData, r.otherSIMD}
 	for _, w := range r.live {
 		list = append(list, w)
 	}
@@ -109,24 +111,24 @@ func (r *Reader) sources() []source {
 }
 
 // Close releases the files.
-func (r *Reader) Close() {
-	for _, s := range r.sources() {
+func (r *reader) Close() {
+	for _, s := range r.feeds() {
 		s.close()
 	}
 }
 
-// Progress returns the share of the engine's waves that have begun.
-func (r *Reader) Progress() float64 {
-	return 1 - float64(len(r.waiting)+1)/float64(len(r.dir.engines[r.se].waves)+1)
+// Position counts the waves that have begun as read.
+func (r *reader) Position() int64 {
+	return r.size - r.size*int64(len(r.waiting)+1)/int64(len(r.dir.engines[r.se].waves)+1)
 }
 
 // due returns the time of the first record that can be delivered.
-func (r *Reader) due() int64 {
+func (r *reader) due() int64 {
 	due := int64(never)
 	if len(r.waiting) > 0 && len(r.live) < maxLiveWaves {
 		due = r.waiting[0].begin
 	}
-	for _, s := range r.sources() {
+	for _, s := range r.feeds() {
 		due = min(due, s.due())
 	}
 	return due
@@ -134,7 +136,7 @@ func (r *Reader) due() int64 {
 
 // Next returns the next batch, which is valid until the next call. It must not
 // be called after the last one.
-func (r *Reader) Next() *record.Batch {
+func (r *reader) Next() *record.Batch {
 	b := &r.batch
 	b.Reset()
 	if due := r.due(); due != never {
@@ -146,18 +148,20 @@ func (r *Reader) Next() *record.Batch {
 	}
 	r.takeEngineRecords()
 	r.takeWaves()
-	if b.Time = r.horizon; len(r.waiting) > 0 {
+	b.Time = r.horizon
+	if len(r.waiting) > 0 {
 		b.Time = min(b.Time, r.waiting[0].begin)
 	}
 	// The last batch's time is the stream's end, so no earlier one may pass it.
 	b.Time = min(b.Time, r.end)
-	if b.Last = r.due() == never; b.Last {
+	b.Last = r.due() == never
+	if b.Last {
 		b.Time, b.Diagnostics = r.end, r.diagnostics()
 	}
 	return b
 }
 
-func (r *Reader) takeEngineRecords() {
+func (r *reader) takeEngineRecords() {
 	b := &r.batch
 	b.Occupancy = r.occupancy.take(b.Occupancy, r.horizon)
 	b.Counters = r.counters.take(b.Counters, r.horizon)
@@ -170,7 +174,8 @@ func (r *Reader) takeEngineRecords() {
 	clear(r.started)
 	for i, event := range b.Occupancy {
 		s := startOf(event.Place, event.Time)
-		if r.end = max(r.end, event.Time); event.Start {
+		r.end = max(r.end, event.Time)
+		if event.Start {
 			r.started[s], r.resident[event.Place] = started{event.Kernel, i}, s
 		} else {
 			delete(r.resident, event.Place)
@@ -189,7 +194,7 @@ func (r *Reader) takeEngineRecords() {
 	}
 }
 
-func (r *Reader) takeWaves() {
+func (r *reader) takeWaves() {
 	older := len(r.live)
 	for ; len(r.waiting) > 0 && r.waiting[0].begin < r.horizon && len(r.live) < maxLiveWaves; r.waiting = r.waiting[1:] {
 		if w := r.openWave(r.waiting[0]); w != nil {
@@ -221,7 +226,7 @@ func (r *Reader) takeWaves() {
 	r.live = slices.DeleteFunc(r.live, func(w *liveWave) bool { return w.part.Last })
 }
 
-func (r *Reader) diagnostics() []record.Diagnostic {
+func (r *reader) diagnostics() []record.Diagnostic {
 	findings := r.dir.carried(&r.se)
 	if r.firstFault != nil {
 		findings = append(findings, damage(record.Error, r.firstFault, int64(len(r.faulty))))
@@ -232,7 +237,7 @@ func (r *Reader) diagnostics() []record.Diagnostic {
 		}
 	}
 	add(record.Error, record.PacketsLost, r.losses, "the GPU dropped trace packets (%d times), so instructions are missing; capture again with fewer counters or engines")
-	add(record.Error, record.CutOff, r.cut, "the trace ends before some detailed waves do (%d); capture again with a larger buffer")
+	add(record.Error, record.CutOff, r.cut, "the trace ends before some instruction-traced waves do (%d); capture again with a larger buffer")
 	add(record.Warning, record.Unstitched, r.unresolved,
 		"the directory has no address for some executed instructions (%d); give the .att files and code objects that it was made from")
 	return findings

@@ -114,7 +114,7 @@ func TestDamageIsReportedAndTheRestKept(t *testing.T) {
 		{"w.json", sample["w.json"], "version https://git-lfs.github.com/spec/v1", "git lfs pull", 0},
 		{"filenames.json", "w.json", "gone.json", `"gone.json" is not in the directory`, 0},
 		{"occupancy.json", "[104, 0, 0,", "[104, 0, 7,", "there is no SIMD 7", 3},
-		{"occupancy.json", "[200, 132, 2, 3, 0, 5], ", "", "ends before some detailed waves do", 3},
+		{"occupancy.json", "[200, 132, 2, 3, 0, 5], ", "", "ends before some instruction-traced waves do", 3},
 		{"occupancy.json", `"type": 5`, `"type": 6`, "dropped trace packets", 3},
 	} {
 		trace, s := read(t, changed(t, c.file, c.old, c.replacement))

@@ -25,7 +25,7 @@ type waveFile struct {
 
 // survey reads a wave's file apart from its long arrays. It keeps what comes
 // before any damage.
-func (d *Dir) survey(entry waveEntry) (file waveFile, err error) {
+func (d *directory) survey(entry waveEntry) (file waveFile, err error) {
 	if q := entry.quiet; q != nil {
 		return waveFile{unit: unitOf(q.CU), extension: &q.WaveExtension}, nil
 	}
@@ -50,7 +50,7 @@ func (d *Dir) survey(entry waveEntry) (file waveFile, err error) {
 }
 
 // openWave returns nil for a wave of which nothing can be read.
-func (r *Reader) openWave(entry waveEntry) *liveWave {
+func (r *reader) openWave(entry waveEntry) *liveWave {
 	file, err := r.dir.survey(entry)
 	if r.fault(entry.file, err); err != nil && file.instructions == 0 {
 		return nil

@@ -1,14 +1,13 @@
-package att
+package bind
 
 import (
-	"errors"
+	"context"
 	"io"
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/attkit/attkit/decode"
-	"github.com/attkit/attkit/internal/files"
+	"github.com/attkit/attkit/internal/source"
 	"github.com/attkit/attkit/record"
 )
 
@@ -28,38 +27,22 @@ type survey struct {
 	hasEnable  bool
 	realtimeHz uint64
 	markers    []decode.Load
-	sightings  []sighting
+	starts     []kernelStart
 }
 
-// A sighting is a kernel address at which waves started.
-type sighting struct {
+// A kernelStart is a kernel address at which waves started.
+type kernelStart struct {
 	address record.Address
 	// detailed is set if a wave of it has instructions.
 	detailed bool
 	launch   *record.Dispatch
 }
 
-func (s *Stream) open() (*files.Reader, error) {
-	if s.Dispatch.viewer != nil {
-		return nil, errors.New("a viewer directory holds decoded records only; give the .att files that it was made from")
-	}
-	r, err := s.file.Open()
-	if err == nil && s.offset > 0 {
-		if err = r.Section(s.offset, s.Size); err != nil {
-			r.Close()
-		}
-	}
-	return r, err
-}
-
-// decoders keeps the storage of decoders that are done.
-var decoders = sync.Pool{New: func() any { return new(decode.Decoder) }}
-
 // peek decodes up to limit bytes of a stream, while visit returns true. The real
 // pass reports what is wrong. Of the survey it fills in the limits and the markers.
-func (s *Stream) peek(limit int64, options decode.Options, visit func(*record.Batch) bool) *survey {
+func peek(ctx context.Context, s *source.Stream, limit int64, options decode.Options, visit func(*record.Batch) bool) *survey {
 	found := &survey{limit: limit, whole: true}
-	r, err := s.open()
+	r, err := s.OpenRaw()
 	if err != nil {
 		return found
 	}
@@ -70,7 +53,7 @@ func (s *Stream) peek(limit int64, options decode.Options, visit func(*record.Ba
 	if decoder.Reset(limited, options) != nil {
 		return found
 	}
-	for s.Dispatch.process.trace.active() {
+	for ctx.Err() == nil {
 		if batch, err := decoder.Next(); err != nil || !visit(batch) {
 			break
 		}
@@ -80,14 +63,14 @@ func (s *Stream) peek(limit int64, options decode.Options, visit func(*record.Ba
 	return found
 }
 
-func (s *Stream) look(limit int64, markersEnabled bool) *survey {
+func look(ctx context.Context, s *source.Stream, limit int64, markersEnabled bool) *survey {
 	var info record.StreamInfo
-	var byKernel []sighting
+	var byKernel []kernelStart
 	var used []bool
-	found := s.peek(limit, decode.Options{MarkersEnabled: markersEnabled}, func(b *record.Batch) bool {
+	found := peek(ctx, s, limit, decode.Options{MarkersEnabled: markersEnabled}, func(b *record.Batch) bool {
 		info = b.Info
 		for _, address := range b.Kernels[len(byKernel):] {
-			byKernel, used = append(byKernel, sighting{address: address}), append(used, false)
+			byKernel, used = append(byKernel, kernelStart{address: address}), append(used, false)
 		}
 		for _, launch := range b.Dispatches {
 			byKernel[launch.Kernel].launch = &launch
@@ -105,7 +88,7 @@ func (s *Stream) look(limit int64, markersEnabled bool) *survey {
 	found.generation, found.realtimeHz = info.Generation, info.RealtimeHz
 	for id := 1; id < len(byKernel); id++ {
 		if used[id] {
-			found.sightings = append(found.sightings, byKernel[id])
+			found.starts = append(found.starts, byKernel[id])
 		}
 	}
 	return found
@@ -114,18 +97,18 @@ func (s *Stream) look(limit int64, markersEnabled bool) *survey {
 // surveyAll looks at every stream of the dispatch, and reports whether markers
 // are enabled. Profilers write the enable word to only some engines, so a stream
 // without it counts as enabled if another has it.
-func (b *binding) surveyAll(limit int64) (enabled bool) {
-	for _, s := range b.dispatch.members {
+func (b *matched) surveyAll(ctx context.Context, limit int64) (enabled bool) {
+	for _, s := range b.dispatch.Streams {
 		if b.surveys[s] == nil || !b.surveys[s].whole {
-			b.surveys[s] = s.look(limit, true)
+			b.surveys[s] = look(ctx, s, limit, true)
 		}
 		enabled = enabled || b.surveys[s].hasEnable
 	}
 	for s, found := range b.surveys {
 		tookMarkers := len(found.markers) > 0 || found.realtimeHz != 0 ||
-			slices.ContainsFunc(found.sightings, func(k sighting) bool { return k.address.CodeObject != 0 })
+			slices.ContainsFunc(found.starts, func(k kernelStart) bool { return k.address.CodeObject != 0 })
 		if !enabled && tookMarkers {
-			b.surveys[s] = s.look(limit, false)
+			b.surveys[s] = look(ctx, s, limit, false)
 		}
 	}
 	return enabled

@@ -1,4 +1,4 @@
-package files
+package rocprof
 
 import (
 	"regexp"
@@ -18,7 +18,6 @@ type StreamName struct {
 var (
 	rocprofv3Stream = regexp.MustCompile(`^(?:(.*?)(?:_(\d{1,19}))?_)?shader_engine_(\d{1,4})_(\d{1,9})\.att$`)
 	rocprofv2Stream = regexp.MustCompile(`^(.*)_v(\d{1,9})_se(\d{1,4})\.att$`)
-	codeObject      = regexp.MustCompile(`^(?:(.*?)_)??(?:(gfx[0-9a-z]+)_)?code_object_id_(\d{1,19})\.out$`)
 )
 
 // number reads digits that a pattern has already bounded. No digits give 0.
@@ -39,22 +38,4 @@ func ParseStreamName(name string) (StreamName, bool) {
 		return StreamName{Prefix: m[1], Dispatch: int(number(m[2])), SE: int(number(m[3])), Rocprofv2: true}, true
 	}
 	return StreamName{}, false
-}
-
-// An ObjectName is what a code object's file name says.
-type ObjectName struct {
-	Prefix, Chip string
-	ID           uint64
-}
-
-// ParseObjectName reads the name that rocprofv3 or attcapture gave a code object.
-func ParseObjectName(name string) (ObjectName, bool) {
-	if !strings.HasSuffix(name, ".out") {
-		return ObjectName{}, false
-	}
-	m := codeObject.FindStringSubmatch(name)
-	if m == nil {
-		return ObjectName{}, false
-	}
-	return ObjectName{Prefix: m[1], Chip: m[2], ID: number(m[3])}, true
 }

@@ -1,17 +1,20 @@
-package att
+package bind
 
 import (
+	"context"
+
 	"github.com/attkit/attkit/addresstable"
 	"github.com/attkit/attkit/decode"
+	"github.com/attkit/attkit/internal/source"
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
 )
 
-// trialInstructions is how many instructions a trial wants to see.
-const trialInstructions = 20_000
+// scoredInstructions is how many instructions of a kernel are enough for a score.
+const scoredInstructions = 20_000
 
-// A trial is the outcome of stitching a kernel's first waves with some code.
-type trial struct {
+// A score says how well a kernel's first waves follow some code.
+type score struct {
 	// waves have instructions. Of those, flawed ones disagree with the code
 	// somewhere, and derailed ones lose their way.
 	waves, flawed, derailed int
@@ -19,31 +22,31 @@ type trial struct {
 	lossy bool
 }
 
-func (t trial) isFlawed() bool { return t.flawed > 0 }
+func (t score) isFlawed() bool { return t.flawed > 0 }
 
-// try returns the trial of each witness, all of which lie in one code object. It
+// score scores an object for each of some kernels, all of which lie in it. It
 // reads a stream once, however many kernels it shows.
-func (b *binding) try(object *addresstable.Object, witnesses []witness, optionsOf func(*Stream) decode.Options) []trial {
-	trials := make([]trial, len(witnesses))
-	byStream := map[*Stream]hearing{}
-	for i, w := range witnesses {
-		if w.detailed {
-			if byStream[w.stream] == nil {
-				byStream[w.stream] = hearing{}
+func (b *matched) score(ctx context.Context, object *addresstable.Object, starts []streamStart, optionsOf func(*source.Stream) decode.Options) []score {
+	scores := make([]score, len(starts))
+	byStream := map[*source.Stream]scoring{}
+	for i, k := range starts {
+		if k.detailed {
+			if byStream[k.stream] == nil {
+				byStream[k.stream] = scoring{}
 			}
-			byStream[w.stream][w.address] = &evidence{trial: &trials[i], waves: map[int]waveProgress{}}
+			byStream[k.stream][k.address] = &kernelScore{score: &scores[i], waves: map[int]waveProgress{}}
 		}
 	}
 	for stream, open := range byStream {
 		options := optionsOf(stream)
 		options.ReadInst = func(address record.Address) (isa.Inst, bool) {
-			if address.CodeObject != witnesses[0].address.CodeObject {
+			if address.CodeObject != starts[0].address.CodeObject {
 				return isa.Inst{}, false
 			}
 			return object.Inst(address.PC)
 		}
 		lossy := false
-		stream.peek(b.surveys[stream].limit, options, func(batch *record.Batch) bool {
+		peek(ctx, stream, b.surveys[stream].limit, options, func(batch *record.Batch) bool {
 			for _, event := range batch.Events {
 				lossy = lossy || event.Kind == record.EventPacketsLost
 			}
@@ -54,14 +57,14 @@ func (b *binding) try(object *addresstable.Object, witnesses []witness, optionsO
 			e.conclude(lossy)
 		}
 	}
-	return trials
+	return scores
 }
 
-// A hearing has the kernels of one stream whose trials are not over.
-type hearing map[record.Address]*evidence
+// A scoring has the kernels of one stream that have not run enough instructions yet.
+type scoring map[record.Address]*kernelScore
 
-type evidence struct {
-	*trial
+type kernelScore struct {
+	*score
 	instructions int
 	waves        map[int]waveProgress
 }
@@ -71,9 +74,9 @@ type waveProgress struct {
 	lost, unfinished         bool
 }
 
-func (h hearing) add(batch *record.Batch, lossy bool) {
+func (open scoring) add(batch *record.Batch, lossy bool) {
 	for _, part := range batch.Waves {
-		if e, n := h[batch.Kernels[part.Kernel]], len(part.Instructions); e != nil && n > 0 {
+		if e, n := open[batch.Kernels[part.Kernel]], len(part.Instructions); e != nil && n > 0 {
 			last := part.Instructions[n-1]
 			e.instructions += n
 			e.waves[part.ID] = waveProgress{
@@ -83,15 +86,15 @@ func (h hearing) add(batch *record.Batch, lossy bool) {
 		}
 	}
 	for _, part := range batch.Waves {
-		if kernel := batch.Kernels[part.Kernel]; h[kernel] != nil && h[kernel].instructions >= trialInstructions {
-			h[kernel].conclude(lossy)
-			delete(h, kernel)
+		if kernel := batch.Kernels[part.Kernel]; open[kernel] != nil && open[kernel].instructions >= scoredInstructions {
+			open[kernel].conclude(lossy)
+			delete(open, kernel)
 		}
 	}
 }
 
-func (e *evidence) conclude(lossy bool) {
-	*e.trial = trial{waves: len(e.waves), lossy: lossy}
+func (e *kernelScore) conclude(lossy bool) {
+	*e.score = score{waves: len(e.waves), lossy: lossy}
 	for _, p := range e.waves {
 		if p.mismatches > 0 || p.unfinished {
 			e.flawed++

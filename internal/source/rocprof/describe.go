@@ -1,29 +1,32 @@
-package att
+package rocprof
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/attkit/attkit/internal/codeobject"
 	"github.com/attkit/attkit/internal/files"
 	"github.com/attkit/attkit/internal/manifest"
+	"github.com/attkit/attkit/internal/source"
 	"github.com/attkit/attkit/record"
 )
 
 // describe reads what the profilers wrote beside the streams.
-func (f *folderProcesses) describe(dispatches []*Dispatch) {
+func (f *folderReader) describe() {
 	manifests := map[string]*manifestIndex{}
-	for prefix, p := range f.byPrefix {
+	for _, prefix := range slices.Sorted(maps.Keys(f.byPrefix)) {
 		if file := f.folder.File(prefix + "_agent_info.csv"); file != nil {
-			text, _ := file.Text() // it only adds detail
-			p.agents = files.ParseAgentInfo(text)
+			f.byPrefix[prefix].GPUs = f.readAgentInfo(file)
 		}
 	}
-	for _, d := range dispatches {
+	for _, d := range f.dispatches {
 		name, conventional := f.names[d]
 		switch {
-		case !conventional || d.noneChosen():
+		case !conventional || !d.Chosen():
 		case name.Rocprofv2:
 			f.applyKernelFile(d, f.folder.File(fmt.Sprintf("%s_v%d_kernel.txt", name.Prefix, name.Dispatch)))
 		default:
@@ -37,22 +40,32 @@ func (f *folderProcesses) describe(dispatches []*Dispatch) {
 	}
 }
 
-func (f *folderProcesses) applyKernelFile(d *Dispatch, file *files.File) {
+func (f *folderReader) readAgentInfo(file *files.File) []source.GPU {
+	text, err := file.Text()
+	gpus, parseErr := parseAgentInfo(text)
+	if err := cmp.Or(err, parseErr); err != nil {
+		f.search.Report(file.Path, record.Warning, record.Unreadable,
+			fmt.Errorf("%w; the GPU's name and size are unknown without it, so copy the file again", err))
+	}
+	return gpus
+}
+
+func (f *folderReader) applyKernelFile(d *source.Dispatch, file *files.File) {
 	if file == nil {
 		return
 	}
 	text, err := file.Text()
 	if err != nil {
-		f.trace.report(file.Path, record.Warning, record.Unreadable, err)
+		f.search.Report(file.Path, record.Warning, record.Unreadable, err)
 	}
-	symbol, loads := files.ParseKernelFile(text)
+	symbol, loads := parseKernelFile(text)
 	if symbol != "" {
-		d.Launches = []Launch{{Name: codeobject.Demangle(symbol), Symbol: symbol}}
+		d.Launches = []source.Launch{{Name: codeobject.Demangle(symbol), Symbol: symbol}}
 	}
 	for _, load := range loads {
-		placed := f.trace.place(f.fileNamed(load.File), load)
-		d.process.addObject(placed.id, placed.file)
-		d.loads = append(d.loads, placed)
+		placed := f.place(load)
+		d.Program.AddObject(placed.ID, placed.File)
+		d.Loads = append(d.Loads, placed)
 	}
 }
 
@@ -64,7 +77,7 @@ type manifestIndex struct {
 	objects map[uint64]*manifest.CodeObject
 }
 
-func (f *folderProcesses) readManifest(file *files.File) *manifestIndex {
+func (f *folderReader) readManifest(file *files.File) *manifestIndex {
 	if file == nil {
 		return nil
 	}
@@ -75,7 +88,7 @@ func (f *folderProcesses) readManifest(file *files.File) *manifestIndex {
 		r.Close()
 	}
 	if err != nil {
-		f.trace.report(file.Path, record.Warning, record.Unreadable, fmt.Errorf("%w (the streams are decoded without it)", err))
+		f.search.Report(file.Path, record.Warning, record.Unreadable, fmt.Errorf("%w (the streams are decoded without it)", err))
 		return nil
 	}
 	index := &manifestIndex{m, map[[2]uint64]*manifest.Trace{}, map[uint64]*manifest.CodeObject{}}
@@ -88,16 +101,17 @@ func (f *folderProcesses) readManifest(file *files.File) *manifestIndex {
 	return index
 }
 
-func (f *folderProcesses) applyManifest(d *Dispatch, m *manifestIndex) {
+func (f *folderReader) applyManifest(d *source.Dispatch, m *manifestIndex) {
 	trace := m.traces[[2]uint64{d.Agent, uint64(d.ID)}]
 	if trace == nil {
 		return
 	}
-	d.occupancyOnly = m.Settings.OccupancyOnly
+	d.Host, d.PID, d.OccupancyOnly = m.Host, m.PID, m.Settings.OccupancyOnly
 	if agent := m.Agent(d.Agent); agent != nil {
-		d.gpu = GPU{
+		d.GPU = source.GPU{
 			Chip: agent.Name, Product: agent.Product, ComputeUnits: agent.ComputeUnits, ShaderEngines: agent.Engines,
 			SIMDsPerCU: agent.SIMDsPerCU, WavesPerSIMD: agent.WavesPerSIMD, LDSBytes: int(agent.LDSBytes),
+			XCDs: agent.XCDs, MaxClockMHz: agent.MaxClockMHz,
 		}
 		for _, counter := range agent.Counters {
 			name := counter.Name
@@ -108,37 +122,37 @@ func (f *folderProcesses) applyManifest(d *Dispatch, m *manifestIndex) {
 		}
 	}
 	for _, launch := range trace.Dispatches {
-		d.Launches = append(d.Launches, Launch{
+		d.Launches = append(d.Launches, source.Launch{
 			Name: launch.Kernel, Symbol: launch.Symbol, Grid: launch.Grid, Workgroup: launch.Workgroup,
 			LDSBytes: int(launch.LDSBytes), ScratchBytes: int(launch.ScratchBytes),
 		})
 	}
 	for _, id := range trace.CodeObjects {
 		if object := m.objects[id]; object != nil && object.File != "" {
-			placed := f.trace.place(f.fileNamed(object.File), files.Load{Address: object.LoadAddress, ID: id, Size: object.LoadSize})
-			d.process.addObject(id, placed.file)
-			d.loads = append(d.loads, placed)
+			placed := f.place(listedLoad{File: object.File, Address: object.LoadAddress, ID: id, Size: object.LoadSize})
+			d.Program.AddObject(id, placed.File)
+			d.Loads = append(d.Loads, placed)
 		}
 	}
 	for _, saved := range trace.Streams {
-		for _, s := range d.members {
+		for _, s := range d.Streams {
 			if strings.HasPrefix(filepath.Base(s.Path), saved.File) && s.SE == saved.Engine {
-				s.known = append(s.known, statusFindings(saved)...)
+				s.Known = append(s.Known, statusDiagnostics(saved)...)
 			}
 		}
 	}
 }
 
-func statusFindings(s manifest.Stream) []record.Diagnostic {
+func statusDiagnostics(s manifest.Stream) []record.Diagnostic {
 	switch s.Status {
 	case manifest.Full:
-		return []record.Diagnostic{finding(record.Error, record.BufferFull,
+		return []record.Diagnostic{record.Diagnosticf(record.Error, record.BufferFull,
 			"the trace buffer (%d bytes) filled, so the end of the dispatch is missing; capture again with a larger --buffer-size", s.Capacity)}
 	case manifest.Fault:
-		return []record.Diagnostic{finding(record.Error, record.CaptureFault,
+		return []record.Diagnostic{record.Diagnosticf(record.Error, record.CaptureFault,
 			"the GPU reported a memory fault while writing this stream, so it may be incomplete or wrong; capture again")}
 	case manifest.Empty:
-		return []record.Diagnostic{finding(record.Warning, record.EmptyStream,
+		return []record.Diagnostic{record.Diagnosticf(record.Warning, record.EmptyStream,
 			"this shader engine wrote no trace; run `attcapture doctor`, or choose another with --engine-mask")}
 	}
 	return nil

@@ -1,0 +1,119 @@
+// Package source says what an input format provides: dispatches, their streams,
+// and the code that may have run. Each format has a package below this one, and
+// package formats lists them.
+package source
+
+import (
+	"io"
+	"slices"
+
+	"github.com/attkit/attkit/addresstable"
+	"github.com/attkit/attkit/internal/files"
+	"github.com/attkit/attkit/isa"
+	"github.com/attkit/attkit/record"
+)
+
+// A Dispatch is what the inputs hold of one traced kernel launch on one GPU. The
+// fields that att.Dispatch also has mean the same.
+type Dispatch struct {
+	Process, Host string
+	PID           int
+	Agent         uint64
+	ID            int
+	Launches      []Launch
+	CounterNames  []string
+	// GPU is what the profiler wrote down for this very dispatch.
+	GPU GPU
+	// OccupancyOnly is set if a lack of instructions needs no explanation.
+	OccupancyOnly bool
+
+	// Streams includes those that were not chosen.
+	Streams []*Stream
+	// Folder is the directory on disk that holds the raw streams.
+	Folder string
+
+	// Program has the code objects that raw streams may have run, and Loads the
+	// placements that hold for this dispatch alone.
+	Program *Program
+	Loads   []Placement
+	// Listing is set, in place of Program, if the streams are already decoded.
+	Listing func() Listing
+	// SourceCopies has saved source files, by the paths that the compiler recorded.
+	SourceCopies map[string]*files.File
+}
+
+// Chosen reports whether the user asked for any of the dispatch's streams.
+func (d *Dispatch) Chosen() bool {
+	return slices.ContainsFunc(d.Streams, func(s *Stream) bool { return s.Chosen })
+}
+
+// A Listing is the code that comes with decoded records.
+type Listing struct {
+	GPU         GPU
+	Objects     map[uint64]*addresstable.Object
+	Diagnostics []record.Diagnostic
+}
+
+// A Launch converts to att.Launch.
+type Launch struct {
+	Name, Symbol           string
+	Grid, Workgroup        [3]uint32
+	LDSBytes, ScratchBytes int
+}
+
+// A GPU converts to att.GPU.
+type GPU struct {
+	Generation                  int
+	Chip                        string
+	Target                      isa.Target
+	Product                     string
+	ComputeUnits, ShaderEngines int
+	SIMDsPerCU, WavesPerSIMD    int
+	LDSBytes                    int
+	XCDs, MaxClockMHz           int
+}
+
+// A Stream is the trace of one shader engine during one dispatch.
+type Stream struct {
+	SE int
+	// Path names it in messages, and Size is its number of bytes on disk.
+	Path string
+	Size int64
+	// Chosen is false for a stream that only lends its markers to the others.
+	Chosen bool
+	// Known has what the capture itself reported about the stream.
+	Known []record.Diagnostic
+
+	// OpenRaw's errors do not repeat Path.
+	OpenRaw func() (Raw, error)
+	// OpenBatches is set if the dispatch has a Listing. OpenRaw then fails.
+	OpenBatches func() Batches
+}
+
+// Raw reads the bytes that the GPU wrote.
+type Raw interface {
+	io.ReadCloser
+	// Position returns how much of [Stream.Size] has been read.
+	Position() int64
+}
+
+// Batches reads a stream's records.
+type Batches interface {
+	// Next's result is valid until the next call. It must not be called after the last batch.
+	Next() *record.Batch
+	// Position returns about how much of [Stream.Size] has been read.
+	Position() int64
+	Close()
+}
+
+// FileStream returns the raw stream that a whole file holds.
+func FileStream(file *files.File, se int) *Stream {
+	return &Stream{SE: se, Path: file.Path, Size: file.Size, Chosen: file.Chosen, OpenRaw: func() (Raw, error) { return file.Open() }}
+}
+
+// SectionStream returns the raw stream that a part of an uncompressed file holds.
+func SectionStream(file *files.File, se int, offset, size int64) *Stream {
+	s := FileStream(file, se)
+	s.Size, s.OpenRaw = size, func() (Raw, error) { return file.OpenSection(offset, size) }
+	return s
+}
