@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/attkit/attkit/addresstable"
+	"github.com/attkit/attkit/internal/wavetime"
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
 )
@@ -12,17 +13,18 @@ import (
 type Line struct {
 	Instruction
 	// Loop is the innermost loop that it is in, and Depth that loop's, or 0.
-	Loop  *int `json:"loop_id"`
-	Depth int  `json:"depth"`
+	Loop  *int `json:"loop_id" unit:"id" doc:"Innermost loop; null outside loops"`
+	Depth int  `json:"depth" unit:"count" doc:"Nesting of its loop; 0 outside loops"`
 	// Target is where a branch goes.
-	Target *uint64 `json:"target_pc"`
+	Target *uint64 `json:"target_pc" unit:"address" doc:"Where the branch goes"`
 	// Silent is set for an instruction that leaves no trace when it runs.
-	Silent bool `json:"silent"`
+	Silent bool `json:"silent" unit:"boolean" doc:"Leaves no trace when it runs"`
 }
 
 // Annotate lists, for each kernel, every instruction of the functions that it
 // ran, in order of address. Both results must come from one [Run]. An instruction
-// that did not run is in no block, and its Block is its own address.
+// that did not run is in no block, and its Block is its own address. Results that were
+// read back from JSON have no code, so only what ran is listed, and in no loop.
 func Annotate(h *Hotspots, l *Loops) []Line {
 	type place struct {
 		kernel  int
@@ -51,7 +53,8 @@ func Annotate(h *Hotspots, l *Loops) []Line {
 				between = previous
 			}
 			for ; from < i; from++ {
-				if lines[from].enter(between); loop != nil && lines[from].PC >= loop.StartPC && lines[from].Silent {
+				lines[from].enter(between)
+				if loop != nil && lines[from].PC >= loop.StartPC && lines[from].Silent {
 					lines[from].enter(loop)
 				}
 			}
@@ -72,8 +75,7 @@ func (l *Line) enter(loop *Loop) {
 // returns those that are not in it.
 func (h *Hotspots) listFunction(lines []Line, ran []Instruction) ([]Line, []Instruction) {
 	first := &ran[0]
-	d := h.Kernels[first.KernelID].Dispatch
-	object := d.Object(first.CodeObject)
+	d, object := h.Kernels[first.KernelID].Dispatch, h.objectOf(first)
 	if object == nil {
 		return append(lines, Line{Instruction: *first}), ran[1:]
 	}
@@ -98,10 +100,9 @@ func (h *Hotspots) listFunction(lines []Line, ran []Instruction) ([]Line, []Inst
 		if len(own) > 0 && own[0].PC == pc {
 			line.Instruction, own = own[0], own[1:]
 		} else {
-			class, _ := classOf(&inst)
 			line.Instruction = Instruction{
 				KernelRef: first.KernelRef, Site: describe(d, record.Code{Address: record.Address{CodeObject: first.CodeObject, PC: pc}}),
-				Mnemonic: inst.Mnemonic(), Function: first.Function, Class: class, Block: pc,
+				Mnemonic: inst.Mnemonic(), Function: first.Function, Class: Class(wavetime.KindOf(&inst).Class()), Block: pc,
 			}
 		}
 		if target, ok := inst.BranchTarget(pc); ok {

@@ -5,8 +5,41 @@ import (
 	"strings"
 
 	att "github.com/attkit/attkit"
+	"github.com/attkit/attkit/internal/gpu"
+	"github.com/attkit/attkit/internal/wavetime/reuse"
 	"github.com/attkit/attkit/record"
 )
+
+// Counters has the performance counters that were sampled into the trace.
+type Counters struct {
+	// Counters has an entry for each counter of each dispatch.
+	Counters    []Counter        `json:"counters" table:"totals"`
+	Diagnostics []att.Diagnostic `json:"diagnostics"`
+}
+
+// A Counter is one performance counter during one dispatch.
+type Counter struct {
+	DispatchRef
+	// Index is its position in the capture's list. Name is nil if that is lost.
+	Index int     `json:"index" unit:"index" doc:"Position in the capture's list of counters"`
+	Name  *string `json:"name" unit:"text" doc:"Name"`
+	Total int64   `json:"total" unit:"count" doc:"Sum of the samples"`
+	// Utilization is the share of the SIMDs' busy time that the counted unit was
+	// at work. It is nil for a counter that measures no such thing, and without
+	// SQ_BUSY_CU_CYCLES.
+	Utilization *float64        `json:"utilization" unit:"fraction" doc:"Share of the time in which the unit was at work"`
+	Series      []CounterSeries `json:"series"`
+}
+
+// A CounterSeries is a counter over time, summed over one engine's compute units.
+type CounterSeries struct {
+	SE    int   `json:"se" unit:"index" doc:"Shader engine"`
+	Total int64 `json:"total" unit:"count" doc:"Sum of the samples"`
+	// Values[i] sums the samples taken in the Step cycles from Origin+i*Step.
+	Origin int64   `json:"origin" unit:"cycles" doc:"Time of the series' first point"`
+	Step   int64   `json:"step" unit:"cycles" doc:"Time between the series' points"`
+	Values []int64 `json:"values" unit:"count" doc:"Sum of the samples during the step"`
+}
 
 const (
 	countersPerBank = 4
@@ -16,7 +49,7 @@ const (
 	busyCounter = "SQ_BUSY_CU_CYCLES"
 )
 
-type counterQuestion struct {
+type countersAnalyzer struct {
 	points int
 	names  []string
 	done   []Counter
@@ -24,44 +57,52 @@ type counterQuestion struct {
 	current [maxCounters]*Counter
 }
 
-func (q *counterQuestion) begin(s *att.Stream) att.Accumulator {
-	return &streamCounters{question: q, stream: s}
+func newCountersAnalyzer(options Options) analyzer {
+	return &countersAnalyzer{points: options.Points, names: options.CounterNames}
 }
 
-func (q *counterQuestion) answer(r *Results, diagnostics []att.Diagnostic) {
-	r.Counters = &Counters{Counters: orEmpty(q.done), Diagnostics: diagnostics}
+func (*countersAnalyzer) needs() needs { return needsBatches }
+
+func (a *countersAnalyzer) begin(s *att.Stream) streamAnalyzer {
+	return &streamCounters{analyzer: a, stream: s}
+}
+
+func (a *countersAnalyzer) answer(r *Results, o *outcome) {
+	r.Counters = &Counters{Counters: orEmpty(a.done), Diagnostics: o.diagnostics}
 }
 
 type streamCounters struct {
-	question *counterQuestion
+	analyzer *countersAnalyzer
 	stream   *att.Stream
 	origin   int64
 	// step starts as the time between two samples of one counter, and doubles.
 	step   int64
-	latest [16][maxCounters / countersPerBank]int64
+	latest [record.MaxCUsPerArray][maxCounters / countersPerBank]int64
 	// early holds the samples until step is known.
 	early  []record.Counter
 	values [maxCounters][]int64
 }
 
-func (s *streamCounters) Add(b *record.Batch) error {
+func (s *streamCounters) add(b *record.Batch) {
 	for _, sample := range b.Counters {
 		if s.step > 0 {
-			s.add(sample)
+			s.addSample(sample)
 			continue
 		}
 		s.early = append(s.early, sample)
-		latest := &s.latest[sample.CU&15][sample.Bank&3]
+		latest := &s.latest[sample.CU%record.MaxCUsPerArray][sample.Bank&3]
 		if *latest != 0 && sample.Time > *latest {
 			s.start(sample.Time - *latest)
-		} else if *latest = sample.Time; len(s.early) > 1<<10 {
+			continue
+		}
+		*latest = sample.Time
+		if len(s.early) > 1<<10 {
 			s.start(max(1, b.Info.CounterInterval))
 		}
 	}
 	if b.Last && len(s.early) > 0 {
 		s.start(max(1, b.Info.CounterInterval))
 	}
-	return nil
 }
 
 // start sets the bins so that each holds as many samples as the next.
@@ -71,14 +112,14 @@ func (s *streamCounters) start(period int64) {
 		s.origin = min(s.origin, sample.Time)
 	}
 	for _, sample := range s.early {
-		s.add(sample)
+		s.addSample(sample)
 	}
 	s.early = nil
 }
 
-func (s *streamCounters) add(sample record.Counter) {
+func (s *streamCounters) addSample(sample record.Counter) {
 	offset := max(0, sample.Time-s.origin)
-	for offset/s.step >= int64(s.question.points) {
+	for offset/s.step >= int64(s.analyzer.points) {
 		s.step *= 2
 		for c, values := range s.values {
 			for i, value := range values {
@@ -91,13 +132,13 @@ func (s *streamCounters) add(sample record.Counter) {
 	bin := int(offset / s.step)
 	for i, value := range sample.Values {
 		values := &s.values[int(sample.Bank&3)*countersPerBank+i]
-		*values = grown(*values, bin+1)
+		*values = reuse.Grown(*values, bin+1)
 		(*values)[bin] += int64(value)
 	}
 }
 
-func (s *streamCounters) Merge() error {
-	q, points := s.question, 0
+func (s *streamCounters) merge([]streamKernel) {
+	a, points := s.analyzer, 0
 	for _, values := range s.values {
 		points = max(points, len(values))
 	}
@@ -105,32 +146,31 @@ func (s *streamCounters) Merge() error {
 		if values == nil {
 			continue
 		}
-		if q.current[index] == nil {
-			q.current[index] = &Counter{DispatchRef: refOf(s.stream.Dispatch), Index: index}
+		if a.current[index] == nil {
+			a.current[index] = &Counter{DispatchRef: refOf(s.stream.Dispatch), Index: index}
 		}
-		series := CounterSeries{SE: s.stream.SE, Origin: s.origin, Step: s.step, Values: grown(values, points)}
+		series := CounterSeries{SE: s.stream.SE, Origin: s.origin, Step: s.step, Values: reuse.Grown(values, points)}
 		for _, value := range values {
 			series.Total += value
 		}
-		c := q.current[index]
+		c := a.current[index]
 		c.Total, c.Series = c.Total+series.Total, append(c.Series, series)
 	}
 	if endsDispatch(s.stream) {
-		q.closeDispatch(s.stream.Dispatch)
+		a.closeDispatch(s.stream.Dispatch)
 	}
-	return nil
 }
 
-func (q *counterQuestion) closeDispatch(d *att.Dispatch) {
-	names := q.names
+func (a *countersAnalyzer) closeDispatch(d *att.Dispatch) {
+	names := a.names
 	if len(names) == 0 {
 		names = d.CounterNames
 	}
 	var busy int64
-	if at := slices.Index(names, busyCounter); at >= 0 && at < maxCounters && q.current[at] != nil {
-		busy = q.current[at].Total
+	if at := slices.Index(names, busyCounter); at >= 0 && at < maxCounters && a.current[at] != nil {
+		busy = a.current[at].Total
 	}
-	for index, c := range q.current {
+	for index, c := range a.current {
 		// The rest of a bank that is partly used counts nothing.
 		if c == nil || len(names) > 0 && index >= len(names) && c.Total == 0 {
 			continue
@@ -138,14 +178,14 @@ func (q *counterQuestion) closeDispatch(d *att.Dispatch) {
 		if index < len(names) && names[index] != "" {
 			c.Name, c.Utilization = &names[index], utilization(names[index], c.Total, busy)
 		}
-		q.done = append(q.done, *c)
+		a.done = append(a.done, *c)
 	}
-	q.current = [maxCounters]*Counter{}
+	a.current = [maxCounters]*Counter{}
 }
 
 // utilization turns a counter into a share of the time of a busy unit's SIMDs.
 func utilization(name string, total, busy int64) *float64 {
-	const simds, quad = 4, 4
+	const quad = 4
 	var cycles int64
 	switch {
 	case name == "SQ_VALU_MFMA_BUSY_CYCLES":
@@ -156,5 +196,5 @@ func utilization(name string, total, busy int64) *float64 {
 		return nil
 	}
 	// Some of these count once for each wave. Above 1 the figure is no share.
-	return ifKnown(busy > 0 && cycles <= busy*simds, ratio(cycles, busy*simds))
+	return ifKnown(busy > 0 && cycles <= busy*gpu.SIMDsPerCU, ratio(cycles, busy*gpu.SIMDsPerCU))
 }

@@ -8,7 +8,9 @@ import (
 	"slices"
 
 	att "github.com/attkit/attkit"
+	"github.com/attkit/attkit/analysis/internal/noise"
 	"github.com/attkit/attkit/analysis/internal/stats"
+	"github.com/attkit/attkit/internal/wavetime"
 )
 
 // A Diff compares two traces.
@@ -22,20 +24,20 @@ type Diff struct {
 
 // An UnmatchedKernel has no counterpart. Side is "before" or "after".
 type UnmatchedKernel struct {
-	Kernel string `json:"kernel"`
-	Side   string `json:"side"`
+	Kernel string `json:"kernel" unit:"text" doc:"Name of the kernel"`
+	Side   string `json:"side" unit:"name" doc:"The trace that has it"`
 }
 
 // A Change is one figure in both traces.
 type Change struct {
-	Before float64 `json:"before"`
-	After  float64 `json:"after"`
-	Delta  float64 `json:"delta"`
+	Before float64 `json:"before" doc:"in the first trace"`
+	After  float64 `json:"after" doc:"in the second trace"`
+	Delta  float64 `json:"delta" doc:"after less before"`
 	// Relative is Delta/Before, or nil if Before is 0.
-	Relative *float64 `json:"relative"`
+	Relative *float64 `json:"relative" unit:"fraction" doc:"delta over before"`
 	// Noise is the size of Delta that the spread between workgroups could explain. It
 	// is nil where that is not measured, or a trace has only one workgroup.
-	Noise *float64 `json:"noise"`
+	Noise *float64 `json:"noise" doc:"the delta that the spread between workgroups could explain"`
 }
 
 // Changed reports whether the change is larger than its noise.
@@ -47,22 +49,22 @@ func (c Change) Changed() bool {
 // cycles for each wave, so they sum to MeanWave, the last two but for the time
 // that has no address. Each list has the largest change first.
 type KernelDiff struct {
-	Kernel      string `json:"kernel"`
-	KernelAfter string `json:"kernel_after"`
+	Kernel      string `json:"kernel" unit:"text" doc:"Name of the kernel"`
+	KernelAfter string `json:"kernel_after" unit:"text" doc:"Name of the kernel in the second trace"`
 	// Detailed says that MeanWave is of the waves traced in detail. If either trace
 	// has none, it is of all waves and the lists are empty.
-	Detailed bool `json:"detailed"`
+	Detailed bool `json:"detailed" unit:"boolean" doc:"Whether the waves compared are the instruction-traced ones"`
 	// Waves counts the whole waves behind MeanWave, which is nil without any.
-	Waves    Change  `json:"waves"`
-	MeanWave *Change `json:"mean_wave"`
+	Waves    Change  `json:"waves" unit:"count" doc:"Whole waves behind the mean"`
+	MeanWave *Change `json:"mean_wave" unit:"cycles" doc:"Mean lifetime"`
 	// Spread is the standard deviation of their lifetimes.
-	Spread Change `json:"spread"`
+	Spread Change `json:"spread" unit:"cycles" doc:"Standard deviation of the lifetimes"`
 	// DispatchCycles and DispatchWaves are the kernel's time and waves on the traced
 	// engines, as means over its dispatches.
-	DispatchCycles      Change  `json:"dispatch_cycles"`
-	DispatchWaves       Change  `json:"dispatch_waves"`
-	InstructionsPerWave Change  `json:"instructions_per_wave"`
-	MatrixUtilization   *Change `json:"matrix_utilization"`
+	DispatchCycles      Change  `json:"dispatch_cycles" unit:"cycles" doc:"Time of one dispatch"`
+	DispatchWaves       Change  `json:"dispatch_waves" unit:"count" doc:"Waves of one dispatch on the traced engines"`
+	InstructionsPerWave Change  `json:"instructions_per_wave" unit:"count" doc:"Instructions that a wave executes"`
+	MatrixUtilization   *Change `json:"matrix_utilization" unit:"fraction" doc:"Matrix cycles over the SIMDs' time"`
 
 	Classes      []ClassChange       `json:"classes"`
 	Loops        []LoopChange        `json:"loops"`
@@ -70,41 +72,53 @@ type KernelDiff struct {
 	Instructions []InstructionChange `json:"instructions"`
 }
 
+// Slower reports whether the kernel's mean wave duration rose by more than a share.
+func (k *KernelDiff) Slower(share float64) bool {
+	return k.MeanWave != nil && k.MeanWave.Delta > share*k.MeanWave.Before
+}
+
+// WaveMisleads reports whether the mean wave does not follow the dispatch's time, as
+// when the grid or the occupancy changes.
+func (k *KernelDiff) WaveMisleads() bool {
+	return math.Abs(k.DispatchWaves.Delta) > k.DispatchWaves.Before/10 ||
+		k.MeanWave != nil && k.DispatchCycles.Delta*k.MeanWave.Delta < 0 && k.MeanWave.Changed()
+}
+
 // A ClassChange compares the time in a class.
 type ClassChange struct {
-	Class Class `json:"class"`
-	Change
+	Class  Class `json:"class" unit:"name" doc:"Way in which waves spend time"`
+	Change `unit:"cycles" doc:"Time per wave"`
 }
 
 // A LoopChange compares a loop. A StartPC is nil on the side that lacks it.
 type LoopChange struct {
-	StartPCBefore *uint64 `json:"start_pc_before"`
-	StartPCAfter  *uint64 `json:"start_pc_after"`
-	Depth         int     `json:"depth"`
+	StartPCBefore *uint64 `json:"start_pc_before" unit:"address" doc:"First instruction in the first trace"`
+	StartPCAfter  *uint64 `json:"start_pc_after" unit:"address" doc:"First instruction in the second trace"`
+	Depth         int     `json:"depth" unit:"count" doc:"Level of nesting, 1 for the outermost"`
 	// Change is the cycles that a wave spends in it.
-	Change
-	Trips           Change `json:"trips"`
-	IterationCycles Change `json:"iteration_cycles"`
+	Change          `unit:"cycles" doc:"Time per wave"`
+	Trips           Change `json:"trips" unit:"count" doc:"Mean iterations of one entry"`
+	IterationCycles Change `json:"iteration_cycles" unit:"cycles" doc:"Mean length of one iteration"`
 	// Spread is the standard deviation of the iterations' cycles.
-	Spread Change `json:"spread"`
+	Spread Change `json:"spread" unit:"cycles" doc:"Standard deviation of the iterations"`
 }
 
 // An OpcodeChange compares all instructions of one mnemonic.
 type OpcodeChange struct {
-	Mnemonic string `json:"mnemonic"`
-	Change
+	Mnemonic string `json:"mnemonic" unit:"name" doc:"Opcode"`
+	Change   `unit:"cycles" doc:"Time per wave"`
 	// Stall and Hits are for each wave too.
-	Stall Change `json:"stall"`
-	Hits  Change `json:"hits"`
+	Stall Change `json:"stall" unit:"cycles" doc:"Stall per wave"`
+	Hits  Change `json:"hits" unit:"count" doc:"Executions per wave"`
 }
 
 // An InstructionChange compares an instruction. A PC is nil on the side that
 // lacks it. Text and Source are from the second trace if it has them.
 type InstructionChange struct {
-	PCBefore *uint64 `json:"pc_before"`
-	PCAfter  *uint64 `json:"pc_after"`
-	Text     string  `json:"text"`
-	Source   string  `json:"source"`
+	PCBefore *uint64 `json:"pc_before" unit:"address" doc:"Address in the first trace"`
+	PCAfter  *uint64 `json:"pc_after" unit:"address" doc:"Address in the second trace"`
+	Text     string  `json:"text" unit:"text" doc:"Instruction in LLVM's syntax"`
+	Source   string  `json:"source" unit:"text" doc:"Source lines, innermost first; empty if unknown"`
 	OpcodeChange
 }
 
@@ -113,14 +127,13 @@ type InstructionChange struct {
 func Compare(ctx context.Context, before, after *att.Trace) (*Diff, error) {
 	var sides [2][]*side
 	for i, trace := range []*att.Trace{before, after} {
-		p := newProfiler(PartLoops | PartWaves)
-		p.noisy = true
-		results, err := ask(ctx, trace, p)
+		waves, chance := &wavesAnalyzer{totalsOnly: true}, new(noiseAnalyzer)
+		results, o, err := run(ctx, trace, new(loopsAnalyzer), waves, chance)
 		if err != nil {
 			return nil, fmt.Errorf("the %s trace: %w", []string{"first", "second"}[i], err)
 		}
-		for _, k := range p.kernels {
-			sides[i] = append(sides[i], &side{kernelProfile: k})
+		for _, k := range o.kernels {
+			sides[i] = append(sides[i], &side{kernel: k, lives: waves.totals.of(k), noise: chance.totals.of(k)})
 		}
 		for _, loop := range results.Loops.Loops {
 			s := sides[i][loop.KernelID]
@@ -147,14 +160,16 @@ func Compare(ctx context.Context, before, after *att.Trace) (*Diff, error) {
 
 // A side is a kernel in one of the two traces.
 type side struct {
-	*kernelProfile
+	*kernel
+	lives       *lifeTotals
+	noise       *noise.Totals
 	loops       []Loop
 	utilization *float64
 }
 
-func change(before, after estimate) Change {
-	delta, noise := after.mean-before.mean, 2*math.Sqrt(before.variance+after.variance)
-	return Change{before.mean, after.mean, delta, ifKnown(before.mean != 0, ratio(delta, before.mean)), ifKnown(!math.IsNaN(noise), noise)}
+func change(before, after noise.Estimate) Change {
+	delta, spread := after.Mean-before.Mean, 2*math.Sqrt(before.Variance+after.Variance)
+	return Change{before.Mean, after.Mean, delta, ifKnown(before.Mean != 0, ratio(delta, before.Mean)), ifKnown(!math.IsNaN(spread), spread)}
 }
 
 func largestChange(a, b Change) int { return cmp.Compare(math.Abs(b.Delta), math.Abs(a.Delta)) }
@@ -164,33 +179,33 @@ func compareKernels(before, after *side) KernelDiff {
 		Kernel: before.Name, KernelAfter: after.Name, Detailed: before.lives.detailed.Count > 0 && after.lives.detailed.Count > 0,
 		Classes: []ClassChange{}, Loops: []LoopChange{}, Opcodes: []OpcodeChange{}, Instructions: []InstructionChange{},
 	}
-	both := func(figure func(*side) estimate) Change { return change(figure(before), figure(after)) }
+	both := func(figure func(*side) noise.Estimate) Change { return change(figure(before), figure(after)) }
 	lives := func(s *side) *stats.Sketch {
 		if d.Detailed {
 			return &s.lives.detailed
 		}
 		return &s.lives.all
 	}
-	d.Waves = both(func(s *side) estimate { return plain(float64(lives(s).Count)) })
-	d.Spread = both(func(s *side) estimate { return plain(lives(s).StdDev()) })
+	d.Waves = both(func(s *side) noise.Estimate { return noise.Plain(float64(lives(s).Count)) })
+	d.Spread = both(func(s *side) noise.Estimate { return noise.Plain(lives(s).StdDev()) })
 	d.MeanWave = ifKnown(d.Waves.Before > 0 && d.Waves.After > 0,
-		both(func(s *side) estimate {
+		both(func(s *side) noise.Estimate {
 			if d.Detailed {
-				return s.noise.perWave(s.noise.lifetime)
+				return s.noise.Lifetime()
 			}
-			return plain(s.lives.all.Mean())
+			return noise.Plain(s.lives.all.Mean())
 		}))
-	d.DispatchCycles = both(func(s *side) estimate { return plain(ratio(s.spans, int64(s.Dispatches))) })
-	d.DispatchWaves = both(func(s *side) estimate { return plain(ratio(s.lives.started, int64(s.Dispatches))) })
-	d.InstructionsPerWave = both(func(s *side) estimate { return plain(ratio(s.Instructions, s.Waves)) })
+	d.DispatchCycles = both(func(s *side) noise.Estimate { return noise.Plain(ratio(s.spans, int64(s.Dispatches))) })
+	d.DispatchWaves = both(func(s *side) noise.Estimate { return noise.Plain(ratio(s.started, int64(s.Dispatches))) })
+	d.InstructionsPerWave = both(func(s *side) noise.Estimate { return noise.Plain(ratio(s.Instructions, s.Waves)) })
 	if before.utilization != nil && after.utilization != nil {
-		d.MatrixUtilization = new(both(func(s *side) estimate { return plain(*s.utilization) }))
+		d.MatrixUtilization = new(both(func(s *side) noise.Estimate { return noise.Plain(*s.utilization) }))
 	}
 	if !d.Detailed {
 		return d
 	}
-	for class := range numClasses {
-		d.Classes = append(d.Classes, ClassChange{class, both(func(s *side) estimate { return s.noise.perWave(s.noise.classes[class]) })})
+	for class := range wavetime.NumClasses {
+		d.Classes = append(d.Classes, ClassChange{Class(class), both(func(s *side) noise.Estimate { return s.noise.Class(class) })})
 	}
 	slices.SortStableFunc(d.Classes, func(a, b ClassChange) int { return largestChange(a.Change, b.Change) })
 	// Against a trace without code, every instruction would seem to be new.
@@ -208,7 +223,7 @@ func compareKernels(before, after *side) KernelDiff {
 
 func compareLoops(before, after *side, p pair[*Loop]) LoopChange {
 	a, b := cmp.Or(p.before, new(Loop)), cmp.Or(p.after, new(Loop))
-	between := func(x, y float64) Change { return change(plain(x), plain(y)) }
+	between := func(x, y float64) Change { return change(noise.Plain(x), noise.Plain(y)) }
 	return LoopChange{
 		StartPCBefore: ifKnown(p.before != nil, a.StartPC), StartPCAfter: ifKnown(p.after != nil, b.StartPC), Depth: max(a.Depth, b.Depth),
 		Change:          between(ratio(a.Cycles, before.Waves), ratio(b.Cycles, after.Waves)),
@@ -220,17 +235,15 @@ func compareLoops(before, after *side, p pair[*Loop]) LoopChange {
 
 // A siteFigure is a site's cycles, stall and hits for each wave.
 type siteFigure struct {
-	cycles      estimate
+	cycles      noise.Estimate
 	stall, hits float64
 }
 
-func (s *side) figure(id siteID) (f siteFigure) {
-	var m moments
-	if id != 0 && int(id) < len(s.noise.sites) {
-		m = s.noise.sites[id]
-	}
-	if f.cycles = s.noise.perWave(m); id != 0 {
-		f.stall, f.hits = ratio(s.sites[id].stall, s.Waves), ratio(s.sites[id].hits, s.Waves)
+// figure returns zeros for site 0, which stands for an instruction that the trace lacks.
+func (s *side) figure(id wavetime.SiteID) siteFigure {
+	f := siteFigure{cycles: s.noise.Site(id)}
+	if id != 0 {
+		f.stall, f.hits = ratio(s.profile.Sites[id].Stall, s.Waves), ratio(s.profile.Sites[id].Hits, s.Waves)
 	}
 	return f
 }
@@ -238,26 +251,26 @@ func (s *side) figure(id siteID) (f siteFigure) {
 func opcodeChange(mnemonic string, f [2]siteFigure) OpcodeChange {
 	return OpcodeChange{
 		mnemonic, change(f[0].cycles, f[1].cycles),
-		change(plain(f[0].stall), plain(f[1].stall)), change(plain(f[0].hits), plain(f[1].hits)),
+		change(noise.Plain(f[0].stall), noise.Plain(f[1].stall)), change(noise.Plain(f[0].hits), noise.Plain(f[1].hits)),
 	}
 }
 
-func (d *KernelDiff) addInstructions(before, after *side, pairs []pair[siteID]) {
+func (d *KernelDiff) addInstructions(before, after *side, pairs []pair[wavetime.SiteID]) {
 	opcodes := map[string][2]siteFigure{}
 	for _, p := range pairs {
 		var c InstructionChange
 		var mnemonic string
 		if p.before != 0 {
 			at := before.describe(p.before)
-			c.PCBefore, c.Text, c.Source, mnemonic = &at.PC, at.Text, at.Source, before.sites[p.before].Inst.Mnemonic()
+			c.PCBefore, c.Text, c.Source, mnemonic = &at.PC, at.Text, at.Source, before.profile.Sites[p.before].Inst.Mnemonic()
 		}
 		if p.after != 0 {
 			at := after.describe(p.after)
-			c.PCAfter, c.Text, c.Source, mnemonic = &at.PC, at.Text, at.Source, after.sites[p.after].Inst.Mnemonic()
+			c.PCAfter, c.Text, c.Source, mnemonic = &at.PC, at.Text, at.Source, after.profile.Sites[p.after].Inst.Mnemonic()
 		}
 		figures, sums := [2]siteFigure{before.figure(p.before), after.figure(p.after)}, opcodes[mnemonic]
 		for i, f := range figures {
-			sums[i] = siteFigure{plain(sums[i].cycles.mean + f.cycles.mean), sums[i].stall + f.stall, sums[i].hits + f.hits}
+			sums[i] = siteFigure{noise.Plain(sums[i].cycles.Mean + f.cycles.Mean), sums[i].stall + f.stall, sums[i].hits + f.hits}
 		}
 		c.OpcodeChange, opcodes[mnemonic] = opcodeChange(mnemonic, figures), sums
 		d.Instructions = append(d.Instructions, c)

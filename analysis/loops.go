@@ -4,229 +4,209 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/bits-and-blooms/bitset"
-
 	att "github.com/attkit/attkit"
+	"github.com/attkit/attkit/analysis/internal/flow"
+	"github.com/attkit/attkit/internal/wavetime"
 	"github.com/attkit/attkit/isa"
+	"github.com/attkit/attkit/record"
 )
 
-// A shape is a loop as a set of sites.
-type shape struct {
-	header siteID
-	totals *loopTotals
-	body   *bitset.BitSet
-	// sites is the body in order of address.
-	sites    []siteID
-	parent   *shape
-	children []*shape
+// Loops describes the loops that ran, and the use of the matrix unit.
+type Loops struct {
+	Kernels []Kernel `json:"kernels"`
+	// Loops is in order of kernel and address, each loop before those inside it.
+	Loops []Loop `json:"loops"`
+	// Phases covers the loops that have barriers, and the kernels that have
+	// barriers but no loop.
+	Phases []Phase `json:"phases"`
+	// Matrix has an entry for each kernel that ran a matrix instruction.
+	Matrix      []MatrixUse      `json:"matrix"`
+	Diagnostics []att.Diagnostic `json:"diagnostics"`
 }
 
-// A graph is a kernel's executed control flow.
-type graph struct {
-	*kernelProfile
-	successors, predecessors [][]siteID
+// A Loop is a natural loop of the control flow that was executed. Its totals are
+// over all waves, and include inner loops and called functions.
+type Loop struct {
+	// ID is its position in Loops, Parent that of the loop around it, and Depth 1
+	// for an outermost loop.
+	ID     int  `json:"loop_id" unit:"id" doc:"Row of the loops table"`
+	Parent *int `json:"parent_id" unit:"id" doc:"Loop around it"`
+	Depth  int  `json:"depth" unit:"count" doc:"Level of nesting, 1 for the outermost"`
+	KernelRef
+	CodeObject uint64 `json:"code_object" unit:"id" doc:"Code object within the process"`
+	// StartPC is its lowest address, EndPC its last backward branch, and HeaderPC
+	// the instruction with which every iteration begins.
+	StartPC  uint64 `json:"start_pc" unit:"address" doc:"First instruction"`
+	EndPC    uint64 `json:"end_pc" unit:"address" doc:"Backward branch"`
+	HeaderPC uint64 `json:"header_pc" unit:"address" doc:"Instruction with which every iteration begins"`
+	Source   string `json:"source" unit:"text" doc:"Source lines, innermost first; empty if unknown"`
+
+	// Entries counts the times that a wave came into it from outside.
+	Entries    int64 `json:"entries" unit:"count" doc:"Times that a wave came into the loop"`
+	Iterations int64 `json:"iterations" unit:"count" doc:"Iterations, over all waves"`
+	// Trips is the iterations of each entry.
+	Trips Distribution `json:"trips" unit:"count" doc:"Iterations of one entry"`
+	// IterationCycles covers the entries that went round more than once.
+	IterationCycles Distribution `json:"iteration_cycles" unit:"cycles" doc:"Length of one iteration"`
+
+	// Cycles is the waves' time in the loop. PrologueCycles and EpilogueCycles
+	// are their time before and after it, within Parent or else the kernel.
+	Cycles         int64 `json:"cycles" unit:"cycles" doc:"Wave time, summed over the waves without overlap"`
+	PrologueCycles int64 `json:"prologue_cycles" unit:"cycles" doc:"Wave time before the loop"`
+	EpilogueCycles int64 `json:"epilogue_cycles" unit:"cycles" doc:"Wave time after the loop"`
+	Instructions   int64 `json:"instructions" unit:"count" doc:"Instructions executed"`
+
+	MatrixInstructions int64 `json:"matrix_instructions" unit:"count" doc:"Matrix instructions executed"`
+	// MatrixCycles and the utilisations are nil if an opcode's cycles are unknown.
+	MatrixCycles    *int64   `json:"matrix_cycles" unit:"cycles" doc:"Time in the matrix unit, by AMD's tables"`
+	SIMDUtilization *float64 `json:"simd_utilization" unit:"fraction" doc:"Matrix cycles over the SIMDs' time"`
+	WaveUtilization *float64 `json:"wave_utilization" unit:"fraction" doc:"Matrix cycles over the waves' time"`
+
+	// Body has the addresses of its instructions, in order.
+	Body []uint64 `json:"-"`
 }
 
-func (k *kernelProfile) graph() *graph {
-	k.flow.nodes = grown(k.flow.nodes, len(k.sites))
-	g := &graph{k, make([][]siteID, len(k.sites)), make([][]siteID, len(k.sites))}
-	for id := range k.flow.nodes {
-		g.successors[id] = k.flow.nodes[id].successors
-		for _, to := range g.successors[id] {
-			g.predecessors[to] = append(g.predecessors[to], siteID(id))
-		}
-	}
-	return g
+// A Phase is the code from one barrier to the next.
+type Phase struct {
+	KernelRef
+	// Loop is nil in a kernel without loops.
+	Loop       *int   `json:"loop_id" unit:"id" doc:"Loop that it is in; null in a kernel without loops"`
+	CodeObject uint64 `json:"code_object" unit:"id" doc:"Code object within the process"`
+	// StartPC is its first instruction and EndPC its last, which is the barrier
+	// except at a kernel's end. A phase can wrap round its loop's backward branch.
+	StartPC uint64 `json:"start_pc" unit:"address" doc:"First instruction"`
+	EndPC   uint64 `json:"end_pc" unit:"address" doc:"Last instruction"`
+	// Cycles is over all waves and iterations. BarrierCycles is the part spent at
+	// barriers, and MemoryCycles that in the three memory classes.
+	Cycles             int64 `json:"cycles" unit:"cycles" doc:"Wave time, summed over the waves without overlap"`
+	BarrierCycles      int64 `json:"barrier_cycles" unit:"cycles" doc:"Wave time at barriers"`
+	MemoryCycles       int64 `json:"memory_cycles" unit:"cycles" doc:"Wave time in the memory classes"`
+	Instructions       int64 `json:"instructions" unit:"count" doc:"Instructions executed"`
+	MatrixInstructions int64 `json:"matrix_instructions" unit:"count" doc:"Matrix instructions executed"`
 }
 
-// reachable returns the sites that edges lead to from some, which it includes. It
-// goes from one site to the next only where follow allows.
-func reachable(edges [][]siteID, from []siteID, follow func(from, to siteID) bool) *bitset.BitSet {
-	found := bitset.New(uint(len(edges)))
-	for _, id := range from {
-		found.Set(uint(id))
-	}
-	for todo := slices.Clone(from); len(todo) > 0; {
-		id := todo[len(todo)-1]
-		todo = todo[:len(todo)-1]
-		for _, next := range edges[id] {
-			if !found.Test(uint(next)) && follow(id, next) {
-				found.Set(uint(next))
-				todo = append(todo, next)
-			}
+// Hottest returns a kernel's few loops that have the most time outside their inner
+// loops: at least one, and the others if they have a tenth of the wave time.
+func (l *Loops) Hottest(kernelID int) []Loop {
+	const most, leastShare = 3, 10
+	var hot []Loop
+	self := map[int]int64{}
+	for _, loop := range l.Loops {
+		if loop.KernelID != kernelID {
+			continue
+		}
+		hot, self[loop.ID] = append(hot, loop), self[loop.ID]+loop.Cycles
+		if loop.Parent != nil {
+			self[*loop.Parent] -= loop.Cycles
 		}
 	}
-	return found
+	slices.SortStableFunc(hot, func(a, b Loop) int { return cmp.Compare(self[b.ID], self[a.ID]) })
+	n := min(1, len(hot))
+	for n < min(len(hot), most) && self[hot[n].ID] >= l.Kernels[kernelID].WaveCycles/leastShare {
+		n++
+	}
+	return hot[:n]
 }
 
-// body returns the natural loop: what leads to a latch without passing the
-// header. If that reaches back to where waves start, the loop has a second way
-// in, and its body is what its cycles were seen to hold.
-func (g *graph) body(header siteID, totals *loopTotals) *bitset.BitSet {
-	body := reachable(g.predecessors, totals.latches, func(from, _ siteID) bool { return from != header })
-	for id := range body.EachSet() {
-		if g.flow.nodes[id].root && siteID(id) != header {
-			return totals.seen.Clone()
-		}
-	}
-	return body.Union(&totals.seen)
+type loopsAnalyzer struct {
+	totals perKernel[flow.Totals]
 }
 
-// shapes returns the outermost loops, in order of address.
-func (g *graph) shapes() (outermost []*shape) {
-	var all []*shape
-	for _, id := range g.order {
-		if totals := g.flow.nodes[id].loop; totals != nil {
-			all = append(all, &shape{header: id, totals: totals, body: g.body(id, totals)})
-		}
-	}
-	bySize := slices.SortedStableFunc(slices.Values(all), func(a, b *shape) int { return cmp.Compare(a.body.Count(), b.body.Count()) })
-	for i, inner := range bySize {
-		at := slices.IndexFunc(bySize[i+1:], func(outer *shape) bool { return outer.body.Test(uint(inner.header)) })
-		if at >= 0 {
-			inner.parent = bySize[i+1+at]
-			inner.parent.body.InPlaceUnion(inner.body)
-		}
-	}
-	for _, s := range all {
-		for id := range s.body.EachSet() {
-			s.sites = append(s.sites, siteID(id))
-		}
-		slices.SortFunc(s.sites, g.compareSites)
-		if s.parent == nil {
-			outermost = append(outermost, s)
-		} else {
-			s.parent.children = append(s.parent.children, s)
-		}
-	}
-	return outermost
+func newLoopsAnalyzer(Options) analyzer { return new(loopsAnalyzer) }
+
+func (*loopsAnalyzer) needs() needs { return needsSteps }
+
+func (a *loopsAnalyzer) begin(s *att.Stream) streamAnalyzer {
+	return &streamLoops{analyzer: a, stream: s}
 }
 
-// effortAt returns the effort at a site and in the functions that it called.
-func (g *graph) effortAt(id siteID) effort {
-	s, e := &g.sites[id], g.flow.nodes[id].called
-	e.cycles += s.cycles()
-	e.instructions += s.hits
-	if s.class == ClassMatrix {
-		e.matrix += s.hits
-		e.matrixCycles += s.hits * int64(s.pipeCycles)
-		if s.pipeCycles == 0 {
-			e.unsure += s.hits
-		}
-	}
-	return e
+type streamLoops struct {
+	flow.Tracker
+	analyzer *loopsAnalyzer
+	stream   *att.Stream
 }
 
-// around returns the cycles of the code that leads to a loop and of the code that
-// follows it, within one iteration of its parent.
-func (g *graph) around(s *shape) (before, after int64) {
-	inside := func(from, to siteID) bool {
-		return s.parent == nil || to != s.parent.header && s.parent.body.Test(uint(from)) && s.parent.body.Test(uint(to))
+func (s *streamLoops) add(b *record.Batch) {
+	if b.Last {
+		s.Close(s.stream.SE)
 	}
-	earlier := reachable(g.predecessors, s.sites, func(to, from siteID) bool { return inside(from, to) })
-	later := reachable(g.successors, s.sites, inside)
-	ends := false
-	for id := range earlier.Union(later).Difference(s.body).EachSet() {
-		if cycles := g.effortAt(siteID(id)).cycles; earlier.Test(id) {
-			before += cycles
-		} else {
-			after += cycles
-			ends = ends || g.sites[id].Inst.Traits.Has(isa.EndProgram)
-		}
-	}
-	if ends {
-		after += g.sites[siteIdleRest].cycles()
-	}
-	return before, after
 }
 
-func (p *profiler) loops(kernels []Kernel, diagnostics []att.Diagnostic) *Loops {
-	result := &Loops{Kernels: kernels, Loops: []Loop{}, Phases: []Phase{}, Matrix: []MatrixUse{}, Diagnostics: diagnostics}
-	for _, k := range p.kernels {
-		g := k.graph()
-		outermost := g.shapes()
+func (s *streamLoops) merge(kernels []streamKernel) {
+	for _, k := range kernels {
+		s.analyzer.totals.of(k.whole).Merge(s.Kernels.At(k.id), k.sites)
+	}
+}
+
+func (a *loopsAnalyzer) answer(r *Results, o *outcome) {
+	result := &Loops{Kernels: o.list, Loops: []Loop{}, Phases: []Phase{}, Matrix: []MatrixUse{}, Diagnostics: o.diagnostics}
+	for _, k := range o.kernels {
+		totals := a.totals.of(k)
+		g := &kernelFlow{totals.Graph(&k.profile.Profile), k}
+		outermost := g.Shapes()
 		for _, s := range outermost {
 			g.addLoop(result, s, nil, 1)
 		}
 		if len(outermost) == 0 {
 			result.Phases = append(result.Phases, g.phases(k.order, nil)...)
 		}
-		if use := k.matrixUse(); use.MatrixInstructions > 0 {
+		if use := k.matrixUse(&totals.Matrix); use.MatrixInstructions > 0 {
 			result.Matrix = append(result.Matrix, use)
 		}
 	}
-	return result
+	r.Loops = result
 }
 
-func (g *graph) addLoop(result *Loops, s *shape, parent *int, depth int) {
-	header, t := &g.sites[s.header], s.totals
-	loop := Loop{
-		ID: len(result.Loops), Parent: parent, Depth: depth, KernelRef: g.ref(),
-		CodeObject: header.Address.CodeObject, HeaderPC: header.Address.PC,
-		Iterations: header.hits, Entries: header.hits - t.repeats, IterationCycles: distributionOf(&t.iterations),
-	}
-	t.trips.AddMany(1, loop.Entries-t.trips.Count)
-	loop.Trips = distributionOf(&t.trips)
-	loop.PrologueCycles, loop.EpilogueCycles = g.around(s)
+type kernelFlow struct {
+	*flow.Graph
+	kernel *kernel
+}
 
-	var total effort
-	for _, id := range s.sites {
-		total.add(g.effortAt(id), 1)
-		if at := g.sites[id].Address; at.CodeObject == loop.CodeObject {
+func (g *kernelFlow) addLoop(result *Loops, s *flow.Shape, parent *int, depth int) {
+	header, t := &g.Sites[s.Header], s.Totals
+	loop := Loop{
+		ID: len(result.Loops), Parent: parent, Depth: depth, KernelRef: g.kernel.ref(),
+		CodeObject: header.Address.CodeObject, HeaderPC: header.Address.PC,
+		Iterations: header.Hits, Entries: header.Hits - t.Repeats, IterationCycles: distributionOf(&t.Iterations),
+	}
+	t.Trips.AddMany(1, loop.Entries-t.Trips.Count)
+	loop.Trips = distributionOf(&t.Trips)
+	loop.PrologueCycles, loop.EpilogueCycles = g.Around(s)
+
+	var total flow.Effort
+	for _, id := range s.Sites {
+		total.Add(g.EffortAt(id), 1)
+		if at := g.Sites[id].Address; at.CodeObject == loop.CodeObject {
 			loop.Body = append(loop.Body, at.PC)
 		}
 	}
-	loop.Cycles, loop.Instructions, loop.MatrixInstructions = total.cycles, total.instructions, total.matrix
-	if total.unsure == 0 {
-		loop.MatrixCycles = &total.matrixCycles
+	loop.Cycles, loop.Instructions, loop.MatrixInstructions = total.Cycles, total.Instructions, total.Matrix
+	if total.Unsure == 0 {
+		loop.MatrixCycles = &total.MatrixCycles
 	}
 	// Matrix work that ran only in entries of one trip has no time to go with it.
-	if total.unsure == 0 && (t.work > 0 || total.matrix == 0) {
-		loop.SIMDUtilization, loop.WaveUtilization = new(ratio(t.work, t.simdCycles)), new(ratio(t.work, t.waveCycles))
+	if total.Unsure == 0 && (t.Work > 0 || total.Matrix == 0) {
+		loop.SIMDUtilization, loop.WaveUtilization = new(ratio(t.Work, t.SIMDCycles)), new(ratio(t.Work, t.WaveCycles))
 	}
-	g.bound(&loop, s)
+	branch := g.BackwardBranch(s)
+	end := g.kernel.describe(branch)
+	loop.StartPC, loop.EndPC, loop.Source = loop.Body[0], end.PC, cmp.Or(end.Source, g.kernel.describe(s.Header).Source)
+	if target, ok := g.Sites[branch].Inst.BranchTarget(end.PC); ok {
+		loop.StartPC = min(loop.StartPC, target)
+	}
 	result.Loops = append(result.Loops, loop)
 
-	at := slices.Index(s.sites, s.header)
-	result.Phases = append(result.Phases, g.phases(slices.Concat(s.sites[at:], s.sites[:at]), &loop.ID)...)
-	for _, child := range s.children {
+	at := slices.Index(s.Sites, s.Header)
+	result.Phases = append(result.Phases, g.phases(slices.Concat(s.Sites[at:], s.Sites[:at]), &loop.ID)...)
+	for _, child := range s.Children {
 		g.addLoop(result, child, &loop.ID, depth+1)
-	}
-}
-
-// bound sets a loop's first address, its backward branch and its source line.
-func (g *graph) bound(loop *Loop, s *shape) {
-	loop.StartPC = loop.Body[0]
-	// A compiler can put a rare block after the loop, from which it jumps back into
-	// the middle. The loop's own branch goes to its header, or else to its top.
-	branch, best := s.sites[len(s.sites)-1], 0
-	for _, id := range s.sites {
-		for _, to := range g.successors[id] {
-			rank := 1
-			switch {
-			case g.compareSites(to, id) > 0 || !s.body.Test(uint(to)):
-				continue
-			case to == s.header:
-				rank = 3
-			case to == s.sites[0]:
-				rank = 2
-			}
-			if rank >= best {
-				branch, best = id, rank
-			}
-		}
-	}
-	end := g.describe(branch)
-	loop.EndPC, loop.Source = end.PC, cmp.Or(end.Source, g.describe(s.header).Source)
-	if target, ok := g.sites[branch].Inst.BranchTarget(end.PC); ok {
-		loop.StartPC = min(loop.StartPC, target)
 	}
 }
 
 // phases cuts some code after each barrier. In a loop, what follows the last
 // barrier leads to the first.
-func (g *graph) phases(sites []siteID, loop *int) (phases []Phase) {
-	isBarrier := func(id siteID) bool { return g.sites[id].Inst.Traits.Has(isa.Barrier) }
+func (g *kernelFlow) phases(sites []wavetime.SiteID, loop *int) (phases []Phase) {
+	isBarrier := func(id wavetime.SiteID) bool { return g.Sites[id].Inst.Traits.Has(isa.Barrier) }
 	if !slices.ContainsFunc(sites, isBarrier) {
 		return nil
 	}
@@ -238,20 +218,20 @@ func (g *graph) phases(sites []siteID, loop *int) (phases []Phase) {
 		sites = slices.Concat(sites[cut:], sites[:cut])
 	}
 	for i, id := range sites {
-		s := &g.sites[id]
+		s := &g.Sites[id]
 		if i == 0 || isBarrier(sites[i-1]) {
-			phases = append(phases, Phase{KernelRef: g.ref(), Loop: loop, CodeObject: s.Address.CodeObject, StartPC: s.Address.PC})
+			phases = append(phases, Phase{KernelRef: g.kernel.ref(), Loop: loop, CodeObject: s.Address.CodeObject, StartPC: s.Address.PC})
 		}
-		p, e, classes := &phases[len(phases)-1], g.effortAt(id), s.ownByClass()
+		p, e, classes := &phases[len(phases)-1], g.EffortAt(id), s.OwnByClass()
 		if loop == nil { // the functions called are among the sites
-			e.add(g.flow.nodes[id].called, -1)
+			e.Add(g.Called(id), -1)
 		}
 		p.EndPC = s.Address.PC
-		p.Cycles += e.cycles
-		p.Instructions += e.instructions
-		p.MatrixInstructions += e.matrix
-		p.BarrierCycles += classes[ClassBarrier]
-		p.MemoryCycles += classes[ClassVectorMemory] + classes[ClassLDS] + classes[ClassScalarMemory]
+		p.Cycles += e.Cycles
+		p.Instructions += e.Instructions
+		p.MatrixInstructions += e.Matrix
+		p.BarrierCycles += classes[wavetime.Barrier]
+		p.MemoryCycles += classes[wavetime.VectorMemory] + classes[wavetime.LDS] + classes[wavetime.ScalarMemory]
 	}
 	return phases
 }

@@ -5,42 +5,92 @@ import (
 	"slices"
 
 	att "github.com/attkit/attkit"
-	"github.com/attkit/attkit/internal/display"
+	"github.com/attkit/attkit/internal/gpu"
+	"github.com/attkit/attkit/internal/wavetime"
+	"github.com/attkit/attkit/internal/wavetime/reuse"
 	"github.com/attkit/attkit/occupancy"
 	"github.com/attkit/attkit/record"
 )
 
-const (
-	simdsPerUnit = 4
-	// wholeProcessor is the bit of Rsrc1 that lets a workgroup use all four SIMDs
-	// of a Radeon's workgroup processor.
-	wholeProcessor = 1 << 29
-)
+// Occupancy says how full the GPU was, and what kept it from being fuller. It
+// covers every compute unit of the traced engines.
+type Occupancy struct {
+	// Kernels has an entry for each kernel in each dispatch.
+	Kernels []KernelOccupancy `json:"kernels"`
+	// Engines has an entry for each stream.
+	Engines     []EngineOccupancy `json:"engines"`
+	Diagnostics []att.Diagnostic  `json:"diagnostics"`
+}
+
+// KernelOccupancy is the occupancy of one kernel in one dispatch.
+type KernelOccupancy struct {
+	DispatchRef
+	Kernel     string     `json:"kernel" unit:"text" doc:"Name of the kernel"`
+	CodeObject uint64     `json:"code_object" unit:"id" doc:"Code object within the process"`
+	PC         uint64     `json:"pc" unit:"address" doc:"ELF virtual address in the code object"`
+	GPU        string     `json:"gpu" unit:"name" doc:"Chip, or else generation"`
+	Resources  *Resources `json:"resources" doc:"Allocated"`
+	// Limit is nil if the GPU or the kernel's resources are unknown.
+	Limit *occupancy.Limit `json:"limit" unit:"waves" doc:"Most waves that a SIMD can hold"`
+
+	Waves        int64 `json:"waves" unit:"count" doc:"Waves"`
+	WaveCycles   int64 `json:"wave_cycles" unit:"cycles" doc:"Sum of the waves' lifetimes"`
+	Engines      int   `json:"engines" unit:"count" doc:"Shader engines that ran it"`
+	ComputeUnits int   `json:"compute_units" unit:"count" doc:"Compute units that ran it"`
+	// Cycles is the longest time, on any engine, from first start to last end.
+	Cycles           int64   `json:"cycles" unit:"cycles" doc:"Longest time on any engine from first start to last end"`
+	MeanWavesPerSIMD float64 `json:"mean_waves_per_simd" unit:"waves" doc:"Mean over the units that ran it"`
+	PeakWavesPerSIMD int     `json:"peak_waves_per_simd" unit:"waves" doc:"Most that one SIMD held"`
+	// RampShare and TailShare are the engines' ramps and tails over their time.
+	RampShare float64 `json:"ramp_share" unit:"fraction" doc:"Ramps over the engines' time"`
+	TailShare float64 `json:"tail_share" unit:"fraction" doc:"Tails over the engines' time"`
+	// Imbalance is the share of Cycles by which the mean engine finished sooner.
+	Imbalance float64 `json:"imbalance" unit:"fraction" doc:"Share of the time by which the mean engine finished sooner"`
+}
+
+// Capacity returns how many of the kernel's waves the compute units that ran it can
+// hold at once, or 0 if that is unknown.
+func (k *KernelOccupancy) Capacity() float64 {
+	if k.Limit == nil {
+		return 0
+	}
+	return k.Limit.Waves * gpu.SIMDsPerCU * float64(k.ComputeUnits)
+}
+
+// EngineOccupancy has the resident waves over time of one shader engine.
+type EngineOccupancy struct {
+	DispatchRef
+	SE int `json:"se" unit:"index" doc:"Shader engine"`
+	occupancy.Curve
+	Units   []UnitCurve   `json:"units"`
+	Kernels []KernelCurve `json:"kernels"`
+}
+
+// A UnitCurve has the resident waves of one compute unit.
+type UnitCurve struct {
+	SA int `json:"sa" unit:"index" doc:"Shader array"`
+	CU int `json:"cu" unit:"index" doc:"Compute unit; on RDNA the workgroup processor"`
+	occupancy.Curve
+}
+
+// A KernelCurve has one kernel's resident waves on one engine.
+type KernelCurve struct {
+	Kernel     string `json:"kernel" unit:"text" doc:"Name of the kernel"`
+	CodeObject uint64 `json:"code_object" unit:"id" doc:"Code object within the process"`
+	PC         uint64 `json:"pc" unit:"address" doc:"ELF virtual address in the code object"`
+	occupancy.Curve
+	RampCycles int64 `json:"ramp_cycles" unit:"cycles" doc:"Time until three quarters of the peak were resident"`
+	TailCycles int64 `json:"tail_cycles" unit:"cycles" doc:"Time after three quarters of the peak were last resident"`
+}
 
 // Resources are what the hardware allocated for a kernel.
 type Resources struct {
-	WorkgroupSize [3]uint32 `json:"workgroup_size"`
-	WaveSize      int       `json:"wave_size"`
-	VGPRs         int       `json:"vgprs"`
-	SGPRs         int       `json:"sgprs"`
-	LDSBytes      int       `json:"lds_bytes"`
-	Scratch       bool      `json:"scratch"`
-}
-
-// threadsOf returns the threads of a workgroup, or 0 for a size that none can have.
-func threadsOf(size [3]uint32) int {
-	const most = 1024
-	if slices.Max(size[:]) > most || size[0]*size[1]*size[2] > most {
-		return 0
-	}
-	return int(size[0] * size[1] * size[2])
-}
-
-func gpuName(gpu att.GPU) string {
-	if gpu.Chip == "" && gpu.Generation != 0 {
-		return "gfx" + display.Count(gpu.Generation)
-	}
-	return gpu.Chip
+	WorkgroupSize [3]uint32 `json:"workgroup_size" unit:"threads" doc:"workgroup in x, y and z"`
+	WaveSize      int       `json:"wave_size" unit:"threads" doc:"lanes of a wave"`
+	VGPRs         int       `json:"vgprs" unit:"registers" doc:"vector registers"`
+	SGPRs         int       `json:"sgprs" unit:"registers" doc:"scalar registers"`
+	LDSBytes      int       `json:"lds_bytes" unit:"bytes" doc:"LDS of a workgroup"`
+	Scratch       bool      `json:"scratch" unit:"boolean" doc:"scratch memory"`
 }
 
 // A streamResidency follows the occupancy of one stream.
@@ -54,12 +104,12 @@ type streamResidency struct {
 	occupancy.Residency
 }
 
-func (s *streamResidency) Add(b *record.Batch) error {
+func (s *streamResidency) add(b *record.Batch) {
 	if s.tracker == nil {
 		s.tracker = occupancy.NewTracker(s.points)
 	}
 	s.tracker.Add(b)
-	s.launches = grown(s.launches, len(b.Kernels))
+	s.launches = reuse.Grown(s.launches, len(b.Kernels))
 	for _, launch := range b.Dispatches {
 		if s.launches[launch.Kernel] == nil {
 			s.launches[launch.Kernel] = new(launch)
@@ -68,7 +118,6 @@ func (s *streamResidency) Add(b *record.Batch) error {
 	if b.Last {
 		s.kernels, s.Residency, s.tracker = b.Kernels, s.tracker.Finish(), nil
 	}
-	return nil
 }
 
 // A dispatchResidency gathers the streams of one dispatch.
@@ -108,7 +157,7 @@ func (r *dispatchResidency) merge(s *streamResidency) {
 		k.Cycles = max(k.Cycles, cycles)
 		k.PeakWavesPerSIMD = max(k.PeakWavesPerSIMD, curve.PeakPerSIMD)
 		k.peakPerUnit = max(k.peakPerUnit, ratio(curve.Peak, curve.Units))
-		k.simdCycles += int64(curve.Units) * simdsPerUnit * cycles
+		k.simdCycles += int64(curve.Units) * gpu.SIMDsPerCU * cycles
 		k.cycles += cycles
 		k.ramps += curve.Ramp
 		k.tails += curve.Tail
@@ -117,22 +166,22 @@ func (r *dispatchResidency) merge(s *streamResidency) {
 
 // finish returns the dispatch's kernels, the most wave-cycles first, and starts afresh.
 func (r *dispatchResidency) finish(d *att.Dispatch) []KernelOccupancy {
-	gpu := d.GPU()
+	device := d.GPU()
 	kernels := make([]KernelOccupancy, len(r.kernels))
 	for i, k := range r.kernels {
-		k.DispatchRef, k.GPU = refOf(d), gpuName(gpu)
+		k.DispatchRef, k.GPU = refOf(d), gpuName(device)
 		k.Kernel = d.KernelName(record.Address{CodeObject: k.CodeObject, PC: k.PC})
 		k.MeanWavesPerSIMD = ratio(k.WaveCycles, k.simdCycles)
 		k.RampShare, k.TailShare = ratio(k.ramps, k.cycles), ratio(k.tails, k.cycles)
 		k.Imbalance = ratio(k.Cycles*int64(k.Engines)-k.cycles, k.Cycles*int64(k.Engines))
 		if l := k.launch; l != nil {
 			k.Resources = &Resources{l.WorkgroupSize, l.WaveSize, l.VGPRs, l.SGPRs, l.LDSBytes, l.Scratch}
-			limit, known := occupancy.LimitOf(gpu.Chip, occupancy.Needs{
-				Threads: threadsOf(l.WorkgroupSize), WaveSize: l.WaveSize, VGPRs: l.VGPRs, SGPRs: l.SGPRs, LDSBytes: l.LDSBytes,
-				HalfUnit: l.Rsrc1&wholeProcessor == 0,
+			limit, known := occupancy.LimitOf(device.Chip, occupancy.Needs{
+				Threads: wavetime.Threads(l), WaveSize: l.WaveSize, VGPRs: l.VGPRs, SGPRs: l.SGPRs, LDSBytes: l.LDSBytes,
+				HalfUnit: !wavetime.UsesWholeWGP(l),
 			})
 			// A limit that the trace itself exceeds is wrong, so better unknown.
-			k.Limit = ifKnown(known && k.peakPerUnit <= limit.Waves*simdsPerUnit, limit)
+			k.Limit = ifKnown(known && k.peakPerUnit <= limit.Waves*gpu.SIMDsPerCU, limit)
 		}
 		kernels[i] = k.KernelOccupancy
 	}
@@ -141,28 +190,34 @@ func (r *dispatchResidency) finish(d *att.Dispatch) []KernelOccupancy {
 	return kernels
 }
 
-type occupancyQuestion struct {
+type occupancyAnalyzer struct {
 	points   int
 	dispatch dispatchResidency
 	result   Occupancy
 }
 
-func (q *occupancyQuestion) begin(s *att.Stream) att.Accumulator {
-	return &streamOccupancy{streamResidency{points: q.points}, q, s}
+func newOccupancyAnalyzer(options Options) analyzer {
+	return &occupancyAnalyzer{points: options.Points}
 }
 
-func (q *occupancyQuestion) answer(r *Results, diagnostics []att.Diagnostic) {
-	r.Occupancy = &Occupancy{orEmpty(q.result.Kernels), orEmpty(q.result.Engines), diagnostics}
+func (*occupancyAnalyzer) needs() needs { return needsBatches }
+
+func (a *occupancyAnalyzer) begin(s *att.Stream) streamAnalyzer {
+	return &streamOccupancy{streamResidency{points: a.points}, a, s}
+}
+
+func (a *occupancyAnalyzer) answer(r *Results, o *outcome) {
+	r.Occupancy = &Occupancy{orEmpty(a.result.Kernels), orEmpty(a.result.Engines), o.diagnostics}
 }
 
 type streamOccupancy struct {
 	streamResidency
-	question *occupancyQuestion
+	analyzer *occupancyAnalyzer
 	stream   *att.Stream
 }
 
-func (s *streamOccupancy) Merge() error {
-	q, d := s.question, s.stream.Dispatch
+func (s *streamOccupancy) merge([]streamKernel) {
+	a, d := s.analyzer, s.stream.Dispatch
 	engine := EngineOccupancy{DispatchRef: refOf(d), SE: s.stream.SE, Curve: s.Engine, Units: []UnitCurve{}, Kernels: []KernelCurve{}}
 	for _, unit := range s.Units {
 		engine.Units = append(engine.Units, UnitCurve{int(unit.SA), int(unit.CU), unit.Curve})
@@ -171,9 +226,9 @@ func (s *streamOccupancy) Merge() error {
 		address := s.kernels[k.Kernel]
 		engine.Kernels = append(engine.Kernels, KernelCurve{d.KernelName(address), address.CodeObject, address.PC, k.Curve, k.Ramp, k.Tail})
 	}
-	q.result.Engines = append(q.result.Engines, engine)
-	if q.dispatch.merge(&s.streamResidency); endsDispatch(s.stream) {
-		q.result.Kernels = append(q.result.Kernels, q.dispatch.finish(d)...)
+	a.result.Engines = append(a.result.Engines, engine)
+	a.dispatch.merge(&s.streamResidency)
+	if endsDispatch(s.stream) {
+		a.result.Kernels = append(a.result.Kernels, a.dispatch.finish(d)...)
 	}
-	return nil
 }

@@ -7,7 +7,10 @@
 package analysis
 
 import (
+	"slices"
+
 	att "github.com/attkit/attkit"
+	"github.com/attkit/attkit/internal/wavetime"
 )
 
 // Parts is a set of analyses.
@@ -24,8 +27,9 @@ const (
 	PartCounters
 	PartMarkers
 
-	// AllParts is every analysis.
-	AllParts = PartMarkers<<1 - 1
+	// AllParts is the eight analyses above. It will not gain later ones, so that a
+	// program that asks for it does not get slower.
+	AllParts Parts = 1<<8 - 1
 )
 
 // Options choose and adjust the analyses.
@@ -55,33 +59,34 @@ type Results struct {
 // first, each group in order of wave-cycles.
 type Kernel struct {
 	// ID is the kernel's position in that list.
-	ID         int    `json:"kernel_id"`
-	Name       string `json:"kernel"`
-	Process    string `json:"process"`
-	Agent      uint64 `json:"agent"`
-	GPU        string `json:"gpu"`
-	CodeObject uint64 `json:"code_object"`
-	PC         uint64 `json:"pc"`
-	Dispatches int    `json:"dispatches"`
+	ID         int    `json:"kernel_id" unit:"id" doc:"Row of the kernels table"`
+	Name       string `json:"kernel" unit:"text" doc:"Name of the kernel"`
+	Process    string `json:"process" unit:"text" doc:"Path prefix of the traced process's files"`
+	Agent      uint64 `json:"agent" unit:"id" doc:"GPU within the process"`
+	GPU        string `json:"gpu" unit:"name" doc:"Chip, or else generation"`
+	CodeObject uint64 `json:"code_object" unit:"id" doc:"Code object within the process"`
+	PC         uint64 `json:"pc" unit:"address" doc:"ELF virtual address in the code object"`
+	Dispatches int    `json:"dispatches" unit:"count" doc:"Dispatches in which it ran"`
 	// Waves counts the waves traced in detail, and WaveCycles sums their lifetimes.
-	Waves      int64 `json:"waves"`
-	WaveCycles int64 `json:"wave_cycles"`
+	Waves      int64 `json:"waves" unit:"count" doc:"Instruction-traced waves"`
+	WaveCycles int64 `json:"wave_cycles" unit:"cycles" doc:"Sum of the waves' lifetimes"`
 	// EmptyWaves counts those of them for which the trace has no instruction, and
 	// EmptyCycles sums their lifetimes.
-	EmptyWaves  int64 `json:"empty_waves"`
-	EmptyCycles int64 `json:"empty_cycles"`
+	EmptyWaves  int64 `json:"empty_waves" unit:"count" doc:"Waves for which the trace has no instruction"`
+	EmptyCycles int64 `json:"empty_cycles" unit:"cycles" doc:"Sum of those waves' lifetimes"`
 	// Instructions counts those executed, of which Unresolved have no address.
-	Instructions int64 `json:"instructions"`
-	Unresolved   int64 `json:"unresolved_instructions"`
+	Instructions int64 `json:"instructions" unit:"count" doc:"Instructions executed"`
+	Unresolved   int64 `json:"unresolved_instructions" unit:"count" doc:"Instructions executed that have no address"`
 
-	// Dispatch is the kernel's first. It leads to the code objects.
+	// Dispatch is the kernel's first. It leads to the code objects, and is nil in a
+	// result that was read back from JSON.
 	Dispatch *att.Dispatch `json:"-"`
 }
 
 // A KernelRef says which [Kernel] an entry is about.
 type KernelRef struct {
-	KernelID int    `json:"kernel_id"`
-	Kernel   string `json:"kernel"`
+	KernelID int    `json:"kernel_id" unit:"id" doc:"Row of the kernels table"`
+	Kernel   string `json:"kernel" unit:"text" doc:"Name of the kernel"`
 }
 
 // A Class is a way in which a wave spends its time.
@@ -89,19 +94,18 @@ type Class uint8
 
 // The classes. A wait belongs to the class of the operation that it waited for.
 const (
-	ClassVectorMemory Class = iota
-	ClassLDS
-	ClassScalarMemory
-	ClassBarrier
-	ClassMatrix
-	ClassALU     // other vector and scalar arithmetic, branches and s_nop
-	ClassOther   // sleep, messages, traps, the program's end, and waits for nothing
-	ClassIdle    // between instructions, before the first and after the last
-	ClassUnknown // waits without an address, and waves without instructions
-	numClasses
+	ClassVectorMemory = Class(wavetime.VectorMemory)
+	ClassLDS          = Class(wavetime.LDS)
+	ClassScalarMemory = Class(wavetime.ScalarMemory)
+	ClassBarrier      = Class(wavetime.Barrier)
+	ClassMatrix       = Class(wavetime.Matrix)
+	ClassALU          = Class(wavetime.ALU)     // other vector and scalar arithmetic, branches and s_nop
+	ClassOther        = Class(wavetime.Other)   // sleep, messages, traps, the program's end, and waits for nothing
+	ClassIdle         = Class(wavetime.Idle)    // between instructions, before the first and after the last
+	ClassUnknown      = Class(wavetime.Unknown) // waits without an address, and waves without instructions
 )
 
-var classNames = [numClasses]string{"vector_memory", "lds", "scalar_memory", "barrier", "matrix", "alu", "other", "idle", "unknown"}
+var classNames = [wavetime.NumClasses]string{"vector_memory", "lds", "scalar_memory", "barrier", "matrix", "alu", "other", "idle", "unknown"}
 
 // String returns the name used in JSON and tables, such as "vector_memory".
 func (c Class) String() string { return classNames[min(c, ClassUnknown)] }
@@ -109,37 +113,53 @@ func (c Class) String() string { return classNames[min(c, ClassUnknown)] }
 // MarshalText returns what [Class.String] does.
 func (c Class) MarshalText() ([]byte, error) { return []byte(c.String()), nil }
 
+// UnmarshalText reads what MarshalText wrote. A name that it does not know is [ClassUnknown].
+func (c *Class) UnmarshalText(text []byte) error {
+	*c = ClassUnknown
+	if i := slices.Index(classNames[:], string(text)); i >= 0 {
+		*c = Class(i)
+	}
+	return nil
+}
+
 // A Distribution describes a set of values. Median, P10 and P90 are exact if
 // Exact is set, and otherwise within 0.4%. The rest is always exact.
 type Distribution struct {
-	Count  int64   `json:"count"`
-	Mean   float64 `json:"mean"`
-	StdDev float64 `json:"std_dev"`
-	Min    int64   `json:"min"`
-	P10    float64 `json:"p10"`
-	Median float64 `json:"median"`
-	P90    float64 `json:"p90"`
-	Max    int64   `json:"max"`
-	Exact  bool    `json:"exact"`
+	Count  int64   `json:"count" unit:"count" doc:"number of values"`
+	Mean   float64 `json:"mean" doc:"mean"`
+	StdDev float64 `json:"std_dev" doc:"standard deviation"`
+	Min    int64   `json:"min" doc:"least"`
+	P10    float64 `json:"p10" doc:"10th percentile"`
+	Median float64 `json:"median" doc:"median"`
+	P90    float64 `json:"p90" doc:"90th percentile"`
+	Max    int64   `json:"max" doc:"greatest"`
+	Exact  bool    `json:"exact" unit:"boolean" doc:"whether the percentiles are exact, not within 0.4%"`
 }
 
 // A Site is a static instruction.
 type Site struct {
-	CodeObject uint64 `json:"code_object"`
-	PC         uint64 `json:"pc"`
-	Text       string `json:"text"`
+	CodeObject uint64 `json:"code_object" unit:"id" doc:"Code object within the process"`
+	PC         uint64 `json:"pc" unit:"address" doc:"ELF virtual address in the code object"`
+	Text       string `json:"text" unit:"text" doc:"Instruction in LLVM's syntax"`
 	// Source is the inline stack, innermost first, or empty.
-	Source string `json:"source"`
+	Source string `json:"source" unit:"text" doc:"Source lines, innermost first; empty if unknown"`
 }
 
 // A ClassDelta is how many more cycles were spent in a class. It may be negative.
 type ClassDelta struct {
-	Class  Class   `json:"class"`
-	Cycles float64 `json:"cycles"`
+	Class  Class   `json:"class" unit:"name" doc:"Way in which waves spend time"`
+	Cycles float64 `json:"cycles" unit:"cycles" doc:"Extra time in the class; negative if there was less"`
 }
 
 // A SiteDelta is how many more cycles were spent at an instruction.
 type SiteDelta struct {
 	Site
-	Cycles float64 `json:"cycles"`
+	Cycles float64 `json:"cycles" unit:"cycles" doc:"Extra time at the instruction"`
+}
+
+// A DispatchRef says which dispatch an entry is about.
+type DispatchRef struct {
+	Process  string `json:"process" unit:"text" doc:"Path prefix of the traced process's files"`
+	Agent    uint64 `json:"agent" unit:"id" doc:"GPU within the process"`
+	Dispatch int    `json:"dispatch" unit:"id" doc:"Number of the dispatch; unique only within a process"`
 }

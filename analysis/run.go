@@ -5,137 +5,150 @@ import (
 	"context"
 
 	att "github.com/attkit/attkit"
-	"github.com/attkit/attkit/analysis/internal/stats"
+	"github.com/attkit/attkit/internal/wavetime"
 	"github.com/attkit/attkit/record"
 )
+
+// analyses lists what [Run] can do.
+var analyses = []struct {
+	part Parts
+	new  func(Options) analyzer
+}{
+	{PartSummary, newSummarizer},
+	{PartHotspots, newHotspotsAnalyzer},
+	{PartLoops, newLoopsAnalyzer},
+	{PartWaits, newWaitsAnalyzer},
+	{PartOccupancy, newOccupancyAnalyzer},
+	{PartWaves, newWavesAnalyzer},
+	{PartCounters, newCountersAnalyzer},
+	{PartMarkers, newMarkersAnalyzer},
+}
+
+// An analyzer is one analysis of one trace. It owns its totals.
+type analyzer interface {
+	needs() needs
+	begin(*att.Stream) streamAnalyzer
+	// answer fills in its field of the results, once all streams are merged.
+	answer(*Results, *outcome)
+}
+
+// needs says how much of the model of a wave's time an analysis uses.
+type needs uint8
+
+const (
+	needsBatches needs = iota
+	// needsSteps adds the kernels' sites, and the steps for a stepAnalyzer.
+	needsSteps
+	// needsWorkgroups adds each wave's workgroup.
+	needsWorkgroups
+)
+
+// A streamAnalyzer is one analysis of one stream. Those of different streams run at
+// the same time, but merge one at a time and in order.
+type streamAnalyzer interface {
+	add(*record.Batch)
+	merge([]streamKernel)
+}
+
+// A stepAnalyzer also gets the steps of a batch's waves, before the batch itself.
+type stepAnalyzer interface {
+	AddPart(*wavetime.Wave, *record.Wave, *wavetime.StepList)
+}
+
+// An outcome is what all analyses of a run share.
+type outcome struct {
+	// kernels is in order of ID, and list has the same as results show them.
+	kernels     []*kernel
+	list        []Kernel
+	diagnostics []att.Diagnostic
+}
 
 // defaultPoints lowers the resolution of series where there are many streams.
 func defaultPoints(streams int) int { return max(8, min(128, (1<<17)/max(1, streams))) }
 
-// A question is an analysis, or several that share their work.
-type question interface {
-	// begin returns the accumulator of one stream.
-	begin(*att.Stream) att.Accumulator
-	// answer is called once all streams are merged.
-	answer(*Results, []att.Diagnostic)
-}
-
 // Run decodes a trace once and returns the chosen analyses. Its errors are those
 // of [att.Trace.Accumulate].
 func Run(ctx context.Context, trace *att.Trace, options Options) (*Results, error) {
-	points := cmp.Or(max(0, options.Points), defaultPoints(len(trace.Streams())))
-	var questions []question
-	if options.Parts&PartSummary != 0 {
-		questions = append(questions, &summarizer{})
+	options.Points = cmp.Or(max(0, options.Points), defaultPoints(len(trace.Streams())))
+	var analyzers []analyzer
+	for _, a := range analyses {
+		if options.Parts&a.part != 0 {
+			analyzers = append(analyzers, a.new(options))
+		}
 	}
-	if options.Parts&(PartHotspots|PartLoops|PartWaits|PartWaves|PartMarkers) != 0 {
-		questions = append(questions, newProfiler(options.Parts))
-	}
-	if options.Parts&PartOccupancy != 0 {
-		questions = append(questions, &occupancyQuestion{points: points})
-	}
-	if options.Parts&PartCounters != 0 {
-		questions = append(questions, &counterQuestion{points: points, names: options.CounterNames})
-	}
-	return ask(ctx, trace, questions...)
+	results, _, err := run(ctx, trace, analyzers...)
+	return results, err
 }
 
-func ask(ctx context.Context, trace *att.Trace, questions ...question) (*Results, error) {
+func run(ctx context.Context, trace *att.Trace, analyzers ...analyzer) (*Results, *outcome, error) {
+	most := needsBatches
+	for _, a := range analyzers {
+		most = max(most, a.needs())
+	}
+	table := &kernelTable{byKey: map[att.KernelKey]*kernel{}}
 	err := trace.Accumulate(ctx, func(s *att.Stream) att.Accumulator {
-		all := make(accumulators, len(questions))
-		for i, q := range questions {
-			all[i] = q.begin(s)
+		r := &streamRun{stream: s, table: table}
+		if most >= needsSteps {
+			r.steps = &wavetime.Stream{FindWorkgroups: most >= needsWorkgroups}
 		}
-		return all
+		for _, a := range analyzers {
+			own := a.begin(s)
+			r.analyzers = append(r.analyzers, own)
+			if stepper, ok := own.(stepAnalyzer); ok {
+				r.steppers = append(r.steppers, stepper)
+			}
+		}
+		return r
 	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	results := &Results{}
-	for _, q := range questions {
-		q.answer(results, trace.Diagnostics())
+	o, results := &outcome{diagnostics: trace.Diagnostics()}, new(Results)
+	o.kernels, o.list = table.rank()
+	for _, a := range analyzers {
+		a.answer(results, o)
 	}
-	return results, nil
+	return results, o, nil
 }
 
-type accumulators []att.Accumulator
+// A streamRun is the accumulator of one stream.
+type streamRun struct {
+	stream *att.Stream
+	table  *kernelTable
+	census census
+	// steps is nil if no analysis needs it, and after the last batch.
+	steps     *wavetime.Stream
+	analyzers []streamAnalyzer
+	steppers  []stepAnalyzer
+}
 
-func (all accumulators) Add(b *record.Batch) error {
-	for _, a := range all {
-		if err := a.Add(b); err != nil {
-			return err
-		}
+func (r *streamRun) Add(b *record.Batch) error {
+	r.census.add(b)
+	if r.steps != nil {
+		r.steps.Add(b, r.addPart)
+	}
+	for _, a := range r.analyzers {
+		a.add(b)
+	}
+	if b.Last && r.steps != nil {
+		r.census.keepProfiles(r.steps)
+		r.steps = nil // many streams may be waiting to merge
 	}
 	return nil
 }
 
-func (all accumulators) Merge() error {
-	for _, a := range all {
-		if err := a.Merge(); err != nil {
-			return err
-		}
+func (r *streamRun) addPart(w *wavetime.Wave, part *record.Wave, list *wavetime.StepList) {
+	for _, a := range r.steppers {
+		a.AddPart(w, part, list)
+	}
+}
+
+func (r *streamRun) Merge() error {
+	kernels := r.table.merge(r.stream, &r.census)
+	for _, a := range r.analyzers {
+		a.merge(kernels)
 	}
 	return nil
 }
 
 func endsDispatch(s *att.Stream) bool { return s == s.Dispatch.Streams[len(s.Dispatch.Streams)-1] }
-
-func refOf(d *att.Dispatch) DispatchRef { return DispatchRef{d.Process, d.Agent, d.ID} }
-
-func distributionOf(s *stats.Sketch) Distribution {
-	return Distribution{
-		Count: s.Count, Mean: s.Mean(), StdDev: s.StdDev(), Min: s.Min, Max: s.Max, Exact: s.Exact(),
-		P10: s.Quantile(0.1), Median: s.Quantile(0.5), P90: s.Quantile(0.9),
-	}
-}
-
-// ratio returns part/whole, or 0 if whole is 0.
-func ratio[T int | int64 | float64](part, whole T) float64 {
-	if whole == 0 {
-		return 0
-	}
-	return float64(part) / float64(whole)
-}
-
-// ifKnown returns a pointer to a value, or nil.
-func ifKnown[T any](known bool, value T) *T {
-	if !known {
-		return nil
-	}
-	return &value
-}
-
-// grown lengthens a slice to at least n, with zeros.
-func grown[T any](s []T, n int) []T {
-	if n <= len(s) {
-		return s
-	}
-	return append(s, make([]T, n-len(s))...)
-}
-
-// orEmpty makes a list print as [] in JSON, not as null.
-func orEmpty[T any](list []T) []T {
-	if list == nil {
-		return []T{}
-	}
-	return list
-}
-
-func compareAddresses(a, b record.Address) int {
-	return cmp.Or(cmp.Compare(a.CodeObject, b.CodeObject), cmp.Compare(a.PC, b.PC))
-}
-
-// A pool keeps things for reuse, as they were left.
-type pool[T any] []*T
-
-func (p *pool[T]) put(things ...*T) { *p = append(*p, things...) }
-
-func (p *pool[T]) get() *T {
-	last := len(*p) - 1
-	if last < 0 {
-		return new(T)
-	}
-	thing := (*p)[last]
-	*p = (*p)[:last]
-	return thing
-}

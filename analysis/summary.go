@@ -7,7 +7,9 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/analysis/internal/pipes"
+	"github.com/attkit/attkit/internal/gpu"
 	"github.com/attkit/attkit/internal/wavetime"
+	"github.com/attkit/attkit/internal/wavetime/reuse"
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/occupancy"
 	"github.com/attkit/attkit/record"
@@ -72,12 +74,25 @@ type KernelSummary struct {
 	Unresolved     int64       `json:"unresolved_instructions"`
 	States         StateCycles `json:"state_cycles"`
 	TopStalls      []Stall     `json:"top_stalls"`
-	// MatrixUtilization is [MatrixUse.SIMDUtilization], or nil if that is not
-	// known or no matrix instruction ran.
+	// MatrixUtilization is the matrix cycles over the time in which a SIMD holds a wave.
+	// That is [MatrixUse.SIMDUtilization] unless the pipe works on after the last wave.
+	// It is nil if it is not known or no matrix instruction ran.
 	MatrixUtilization *float64 `json:"matrix_utilization"`
 	// Findings has the few things that cost most, the largest first.
 	Findings []Finding `json:"findings"`
+
+	// KernelID is the kernel's [Kernel.ID], which is the same whichever analyses run.
+	KernelID int `json:"kernel_id"`
 }
+
+// Compare puts the larger kernel first: one with instructions before one without,
+// and else the one with more wave-cycles.
+func (k *KernelSummary) Compare(other *KernelSummary) int {
+	return largerFirst(size{k.Instructions, k.WaveCycles}, size{other.Instructions, other.WaveCycles})
+}
+
+// MeanWaveCycles returns the mean duration of the instruction-traced waves, or 0.
+func (k *KernelSummary) MeanWaveCycles() float64 { return ratio(k.DetailedCycles, k.DetailedWaves) }
 
 // StateCycles sums the time that waves spent in each [record.State].
 type StateCycles struct {
@@ -120,7 +135,7 @@ type kernelTotals struct {
 	waves, cycles int64
 	states        stateTally
 	byCode        wavetime.CodeTable[tally]
-	resident      [simdsPerUnit]pipes.Stretches
+	resident      [gpu.SIMDsPerCU]pipes.Stretches
 }
 
 type streamSummary struct {
@@ -133,8 +148,8 @@ type streamSummary struct {
 	reach map[int]int64
 }
 
-func (s *streamSummary) Add(b *record.Batch) error {
-	s.totals, s.code = grown(s.totals, len(b.Kernels)), b.Code
+func (s *streamSummary) add(b *record.Batch) {
+	s.totals, s.code = reuse.Grown(s.totals, len(b.Kernels)), b.Code
 	for i := range b.Waves {
 		w := &b.Waves[i]
 		if s.totals[w.Kernel] == nil {
@@ -144,13 +159,14 @@ func (s *streamSummary) Add(b *record.Batch) error {
 		if !w.First {
 			reach = s.reach[w.ID]
 		}
-		if reach = s.totals[w.Kernel].add(w, reach); !w.Last {
+		reach = s.totals[w.Kernel].add(w, reach)
+		if !w.Last {
 			s.reach[w.ID] = reach
 		} else if !w.First {
 			delete(s.reach, w.ID)
 		}
 	}
-	return s.streamResidency.Add(b)
+	s.streamResidency.add(b)
 }
 
 func (k *kernelTotals) add(w *record.Wave, reach int64) int64 {
@@ -163,7 +179,7 @@ func (k *kernelTotals) add(w *record.Wave, reach int64) int64 {
 		until = w.End
 	}
 	if reach > w.Begin {
-		k.resident[w.Place.SIMD%simdsPerUnit].Add(w.Begin, until, 0)
+		k.resident[w.Place.SIMD%gpu.SIMDsPerCU].Add(w.Begin, until, 0)
 	}
 	return reach
 }
@@ -173,22 +189,35 @@ type summarizer struct {
 	summary   Summary
 	residency dispatchResidency
 	details   map[record.Address]*kernelDetail
+	// listed has the kernel of each KernelSummary so far, which gets its ID at the end.
+	listed []*kernel
 }
 
 // kernelDetail is what the waves traced in detail add to a kernel's summary.
 type kernelDetail struct {
 	KernelSummary
+	whole      *kernel
 	simdCycles int64
 	code       []codeTally
 	index      map[record.Address]int
 }
 
-func (m *summarizer) begin(s *att.Stream) att.Accumulator {
+func newSummarizer(Options) analyzer { return new(summarizer) }
+
+// The summary has to be fast, so it keeps a tally of its own in place of steps.
+func (*summarizer) needs() needs { return needsBatches }
+
+func (m *summarizer) begin(s *att.Stream) streamAnalyzer {
 	return &streamSummary{summarizer: m, stream: s, reach: map[int]int64{}}
 }
 
-func (m *summarizer) answer(r *Results, diagnostics []att.Diagnostic) {
-	m.summary.Dispatches, m.summary.Diagnostics = orEmpty(m.summary.Dispatches), diagnostics
+func (m *summarizer) answer(r *Results, o *outcome) {
+	for _, d := range m.summary.Dispatches {
+		for i := range d.Kernels {
+			d.Kernels[i].KernelID, m.listed = m.listed[0].ID, m.listed[1:]
+		}
+	}
+	m.summary.Dispatches, m.summary.Diagnostics = orEmpty(m.summary.Dispatches), o.diagnostics
 	r.Summary = &m.summary
 }
 
@@ -202,19 +231,20 @@ func (m *summarizer) detail(address record.Address) *kernelDetail {
 	return m.details[address]
 }
 
-func (s *streamSummary) Merge() error {
+func (s *streamSummary) merge(kernels []streamKernel) {
 	m := s.summarizer
 	m.residency.merge(&s.streamResidency)
-	for id, totals := range s.totals {
-		if totals != nil {
-			m.residency.kernel(s.kernels[id]) // in case its occupancy events are missing
-			m.detail(s.kernels[id]).merge(totals, s.code)
+	for _, k := range kernels {
+		detail := m.detail(s.kernels[k.id])
+		detail.whole = k.whole
+		if totals := s.totals[k.id]; totals != nil {
+			m.residency.kernel(s.kernels[k.id]) // in case its occupancy events are missing
+			detail.merge(totals, s.code)
 		}
 	}
 	if endsDispatch(s.stream) {
 		m.closeDispatch(s.stream.Dispatch)
 	}
-	return nil
 }
 
 func (k *kernelDetail) merge(totals *kernelTotals, code []record.Code) {
@@ -244,9 +274,9 @@ func (k *kernelDetail) merge(totals *kernelTotals, code []record.Code) {
 }
 
 func (m *summarizer) closeDispatch(d *att.Dispatch) {
-	gpu := d.GPU()
+	device := d.GPU()
 	result := DispatchSummary{
-		Process: d.Process, Agent: d.Agent, Dispatch: d.ID, GPU: gpuName(gpu), Product: gpu.Product, Kernels: []KernelSummary{},
+		Process: d.Process, Agent: d.Agent, Dispatch: d.ID, GPU: gpuName(device), Product: device.Product, Kernels: []KernelSummary{},
 	}
 	if len(d.Launches) > 0 {
 		result.Launched = d.Launches[0].Name
@@ -259,9 +289,9 @@ func (m *summarizer) closeDispatch(d *att.Dispatch) {
 		k.Name, k.CodeObject, k.PC, k.Resources, k.Limit = o.Kernel, o.CodeObject, o.PC, o.Resources, o.Limit
 		k.Waves, k.WaveCycles, k.ComputeUnits, k.Cycles = o.Waves, o.WaveCycles, o.ComputeUnits, o.Cycles
 		k.MeanWavesPerSIMD, k.PeakWavesPerSIMD = o.MeanWavesPerSIMD, o.PeakWavesPerSIMD
-		slices.SortFunc(k.code, func(a, b codeTally) int { return compareAddresses(a.Address, b.Address) })
+		slices.SortFunc(k.code, func(a, b codeTally) int { return a.Address.Compare(b.Address) })
 		k.TopStalls, k.MatrixUtilization, k.Findings = k.largestStalls(d), k.matrixUtilization(), k.findings(d, &o)
-		result.Kernels = append(result.Kernels, k.KernelSummary)
+		result.Kernels, m.listed = append(result.Kernels, k.KernelSummary), append(m.listed, k.whole)
 		m.summary.Waves += k.Waves
 		m.summary.DetailedWaves += k.DetailedWaves
 		m.summary.Instructions += k.Instructions
@@ -277,7 +307,7 @@ func (k *kernelDetail) largestStalls(d *att.Dispatch) []Stall {
 		}
 	}
 	slices.SortFunc(stalled, func(a, b *codeTally) int {
-		return cmp.Or(cmp.Compare(b.stall, a.stall), compareAddresses(a.Address, b.Address))
+		return cmp.Or(cmp.Compare(b.stall, a.stall), a.Address.Compare(b.Address))
 	})
 	stalls := []Stall{}
 	for _, c := range stalled[:min(len(stalled), topStalls)] {

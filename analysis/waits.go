@@ -5,121 +5,168 @@ import (
 	"slices"
 
 	att "github.com/attkit/attkit"
+	"github.com/attkit/attkit/analysis/internal/barrier"
 	"github.com/attkit/attkit/internal/wavetime"
+	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
 )
 
-// Sites that stand for a cause that is no known instruction.
-const (
-	causeNothing = siteID(record.CategoryMessage) // of ClassOther
-	causeUnknown = siteUnknownRest
-)
-
-type waitTotals struct {
-	// classes divides the wait's own time.
-	classes classCycles
-	causes  []causeTotals
+// Waits says what the waves waited for.
+type Waits struct {
+	Kernels []Kernel `json:"kernels"`
+	// Waits and Barriers are in order of kernel, and then of stall, largest first.
+	Waits       []Wait           `json:"waits"`
+	Barriers    []Barrier        `json:"barriers"`
+	Diagnostics []att.Diagnostic `json:"diagnostics"`
 }
 
-type causeTotals struct {
-	site                 siteID
-	shared               bool
-	hits, stall          int64
-	cycles, instructions int64 // sums of distances
+// A Wait is an instruction that waits for memory counters.
+type Wait struct {
+	KernelRef
+	Site
+	Hits  int64 `json:"hits" unit:"count" doc:"Executions"`
+	Stall int64 `json:"stall" unit:"cycles" doc:"Time from the first attempt to issue until the issue"`
+	// Causes is in order of Stall, which sums to the wait's.
+	Causes []Cause `json:"causes"`
 }
 
-func (t *waitTotals) cause(site siteID) *causeTotals {
-	for i := range t.causes {
-		if t.causes[i].site == site {
-			return &t.causes[i]
+// A Cause is the memory instruction behind part of a wait's stall.
+type Cause struct {
+	// PC is nil if no instruction is known. Class is then ClassOther if nothing was
+	// outstanding, and ClassUnknown if instructions without an address came before.
+	CodeObject *uint64 `json:"code_object" unit:"id" doc:"Code object within the process"`
+	PC         *uint64 `json:"pc" unit:"address" doc:"ELF virtual address in the code object"`
+	Text       string  `json:"text" unit:"text" doc:"Instruction in LLVM's syntax"`
+	Source     string  `json:"source" unit:"text" doc:"Source lines, innermost first; empty if unknown"`
+	Class      Class   `json:"class" unit:"name" doc:"Way in which waves spend time"`
+	Hits       int64   `json:"hits" unit:"count" doc:"Executions of the wait that it was a cause of"`
+	Stall      int64   `json:"stall" unit:"cycles" doc:"Its part of the wait's stall"`
+	// Shared is set if some of Stall is an equal share among operations that can
+	// finish in any order.
+	Shared bool `json:"shared" unit:"boolean" doc:"Some of the stall is an equal share among unordered operations"`
+	// The mean distance from its issue to the start of the wait.
+	DistanceCycles       *float64 `json:"distance_cycles" unit:"cycles" doc:"Mean time from its issue to the start of the wait"`
+	DistanceInstructions *float64 `json:"distance_instructions" unit:"count" doc:"Mean instructions from it to the wait"`
+}
+
+// A Barrier is an instruction at which a workgroup's waves wait for each other.
+type Barrier struct {
+	KernelRef
+	Site
+	Hits int64 `json:"hits" unit:"count" doc:"Executions"`
+	// Stall is the time that waves spent at it, wherever the GPU records that.
+	Stall int64 `json:"stall" unit:"cycles" doc:"Wave time at the barrier"`
+	// Meetings counts the times that several waves traced in detail met at it. The
+	// rest is about those meetings.
+	Meetings int64 `json:"meetings" unit:"count" doc:"Barrier instances at which several instruction-traced waves were seen"`
+	// Lateness is the mean time by which the last wave trailed the others' mean.
+	Lateness float64 `json:"lateness" unit:"cycles" doc:"Mean time by which the last wave trailed the others"`
+	// Last says which waves came last, the most frequent first.
+	Last []Latecomer `json:"last"`
+	// Classes and Sites say where the last wave spent more than the others since
+	// the barrier before, in cycles for each meeting, the largest first.
+	Classes []ClassDelta `json:"classes"`
+	Sites   []SiteDelta  `json:"sites"`
+}
+
+// A Latecomer is a wave that came last to a barrier.
+type Latecomer struct {
+	// Wave counts a workgroup's traced waves from 0, in the order they started.
+	Wave     int   `json:"wave" unit:"index" doc:"Wave within its workgroup, in order of start"`
+	Meetings int64 `json:"meetings" unit:"count" doc:"Barrier instances at which it was the last to arrive"`
+}
+
+// Stalls sums the stalls of a kernel's waits, and of its barriers.
+func (w *Waits) Stalls(kernelID int) (waits, barriers int64) {
+	for i := range w.Waits {
+		if w.Waits[i].KernelID == kernelID {
+			waits += w.Waits[i].Stall
 		}
 	}
-	t.causes = append(t.causes, causeTotals{site: site})
-	return &t.causes[len(t.causes)-1]
-}
-
-// charge gives one execution of a wait to its causes, and its step their class.
-func (l *stepList) charge(st *step, wait *wavetime.Wait, inst *record.Instruction, index int64) {
-	k, own := l.kernel, st.end-st.begin
-	totals := k.sites[st.site].wait
-	if len(wait.Causes) == 0 {
-		id := causeNothing
-		if wait.Blind {
-			id = causeUnknown
+	for i := range w.Barriers {
+		if w.Barriers[i].KernelID == kernelID {
+			barriers += w.Barriers[i].Stall
 		}
-		c := totals.cause(id)
-		c.hits++
-		c.stall += inst.Stall
-		st.class = k.sites[id].class
-		totals.classes[st.class] += own
-		return
 	}
-	st.class = k.sites[k.siteOf.Get(wait.Causes[0].Code)].class
-	mixed := false
-	for i := range wait.Causes {
-		op := &wait.Causes[i]
-		id := k.siteOf.Get(op.Code)
-		c := totals.cause(id)
-		c.hits++
-		c.stall += wait.Share(inst.Stall, i)
-		c.cycles += max(0, inst.Time-op.Issued)
-		c.instructions += index - op.Index
-		c.shared = c.shared || len(wait.Causes) > 1
-		class := k.sites[id].class
-		totals.classes[class] += wait.Share(own, i)
-		mixed = mixed || class != st.class
-	}
-	if mixed {
-		var split classCycles
-		for i, op := range wait.Causes {
-			split[k.sites[k.siteOf.Get(op.Code)].class] += wait.Share(own, i)
-		}
-		l.splits, st.class = append(l.splits, split), classSplit
+	return waits, barriers
+}
+
+type waitsAnalyzer struct {
+	barriers perKernel[barrier.BySite]
+}
+
+func newWaitsAnalyzer(Options) analyzer { return new(waitsAnalyzer) }
+
+func (*waitsAnalyzer) needs() needs { return needsWorkgroups }
+
+func (a *waitsAnalyzer) begin(*att.Stream) streamAnalyzer { return &streamWaits{analyzer: a} }
+
+type streamWaits struct {
+	barrier.Tracker
+	analyzer *waitsAnalyzer
+}
+
+func (s *streamWaits) add(b *record.Batch) { s.Settle(b) }
+
+func (s *streamWaits) merge(kernels []streamKernel) {
+	for _, k := range kernels {
+		s.analyzer.barriers.of(k.whole).Merge(*s.Kernels.At(k.id), k.sites)
 	}
 }
 
-func (t *waitTotals) merge(other *waitTotals, ids []siteID) {
-	for class, cycles := range other.classes {
-		t.classes[class] += cycles
-	}
-	for _, from := range other.causes {
-		c := t.cause(ids[from.site])
-		c.shared = c.shared || from.shared
-		c.hits += from.hits
-		c.stall += from.stall
-		c.cycles += from.cycles
-		c.instructions += from.instructions
-	}
-}
-
-func (p *profiler) waits(kernels []Kernel, diagnostics []att.Diagnostic) *Waits {
-	result := &Waits{Kernels: kernels, Waits: []Wait{}, Barriers: []Barrier{}, Diagnostics: diagnostics}
-	for _, k := range p.kernels {
+func (a *waitsAnalyzer) answer(r *Results, o *outcome) {
+	result := &Waits{Kernels: o.list, Waits: []Wait{}, Barriers: []Barrier{}, Diagnostics: o.diagnostics}
+	for _, k := range o.kernels {
 		first := len(result.Waits)
 		for _, id := range k.order {
-			if s := &k.sites[id]; s.wait != nil {
-				result.Waits = append(result.Waits, Wait{k.ref(), k.describe(id), s.hits, s.stall, k.causes(s.wait)})
+			if s := &k.profile.Sites[id]; s.Wait != nil {
+				result.Waits = append(result.Waits, Wait{k.ref(), k.describe(id), s.Hits, s.Stall, k.causes(s.Wait)})
 			}
 		}
 		slices.SortStableFunc(result.Waits[first:], func(a, b Wait) int { return cmp.Compare(b.Stall, a.Stall) })
-		result.Barriers = append(result.Barriers, k.barrierResults()...)
+		result.Barriers = append(result.Barriers, k.barriers(a.barriers.of(k))...)
 	}
-	return result
+	r.Waits = result
 }
 
-func (k *kernelProfile) causes(wait *waitTotals) []Cause {
-	slices.SortStableFunc(wait.causes, func(a, b causeTotals) int {
-		return cmp.Or(cmp.Compare(b.stall, a.stall), k.compareSites(a.site, b.site))
+func (k *kernel) causes(wait *wavetime.WaitTotals) []Cause {
+	slices.SortStableFunc(wait.Causes, func(a, b wavetime.CauseTotals) int {
+		return cmp.Or(cmp.Compare(b.Stall, a.Stall), k.profile.CompareSites(a.Site, b.Site))
 	})
-	causes := make([]Cause, len(wait.causes))
-	for i, c := range wait.causes {
+	causes := make([]Cause, len(wait.Causes))
+	for i, c := range wait.Causes {
 		cause := &causes[i]
-		*cause = Cause{Class: k.sites[c.site].class, Hits: c.hits, Stall: c.stall, Shared: c.shared}
-		if c.site >= firstRealSite {
-			at := k.describe(c.site)
+		*cause = Cause{Class: Class(k.profile.Sites[c.Site].Class), Hits: c.Hits, Stall: c.Stall, Shared: c.Shared}
+		if c.Site >= wavetime.FirstRealSite {
+			at := k.describe(c.Site)
 			cause.CodeObject, cause.PC, cause.Text, cause.Source = &at.CodeObject, &at.PC, at.Text, at.Source
-			cause.DistanceCycles, cause.DistanceInstructions = new(ratio(c.cycles, c.hits)), new(ratio(c.instructions, c.hits))
+			cause.DistanceCycles, cause.DistanceInstructions = new(ratio(c.Cycles, c.Hits)), new(ratio(c.Instructions, c.Hits))
 		}
 	}
 	return causes
+}
+
+func (k *kernel) barriers(totals *barrier.BySite) (barriers []Barrier) {
+	for _, id := range k.order {
+		s := &k.profile.Sites[id]
+		if !s.Inst.Traits.Has(isa.Barrier) {
+			continue
+		}
+		t := totals.At(id)
+		instances := float64(max(1, t.Instances))
+		b := Barrier{
+			KernelRef: k.ref(), Site: k.describe(id), Hits: s.Hits, Stall: s.Own,
+			Meetings: t.Instances, Lateness: t.Lateness / instances, Last: []Latecomer{},
+			Classes: classDeltas(t.Classes, instances), Sites: k.siteDeltas(t.Sites, instances),
+		}
+		for wave, n := range t.Last {
+			if n > 0 {
+				b.Last = append(b.Last, Latecomer{wave, n})
+			}
+		}
+		slices.SortStableFunc(b.Last, func(x, y Latecomer) int { return cmp.Compare(y.Meetings, x.Meetings) })
+		barriers = append(barriers, b)
+	}
+	slices.SortStableFunc(barriers, func(a, b Barrier) int { return cmp.Compare(b.Stall, a.Stall) })
+	return barriers
 }

@@ -7,199 +7,177 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/analysis/internal/stats"
+	"github.com/attkit/attkit/internal/wavetime"
+	"github.com/attkit/attkit/internal/wavetime/reuse"
 	"github.com/attkit/attkit/record"
 )
 
-const (
-	slowestWaves = 5
-	// sampledWaves is how many waves the median one is chosen from.
-	sampledWaves  = 128
-	histogramBins = 16
-)
+const histogramBins = 16
 
-// waveStarts has the start time, plus 1, of the wave in each slot.
-type waveStarts [2 * 16]*[4 * 32]int64
-
-// A life is what one live wave has spent so far.
-type life struct {
-	classes classCycles
-	bySite  []int64
-	// touched lists the sites with cycles, so that a short wave of a long kernel is cheap.
-	touched []siteID
+// Waves says how long waves live, and why some live longer.
+type Waves struct {
+	Kernels []Kernel `json:"kernels"`
+	// Waves has an entry for each kernel, in the same order.
+	Waves       []Lifetimes      `json:"waves" table:"lifetimes"`
+	Diagnostics []att.Diagnostic `json:"diagnostics"`
 }
 
-func (l *life) spend(id siteID, cycles int64) {
-	if l.bySite[id] == 0 && cycles > 0 {
-		l.touched = append(l.touched, id)
-	}
-	l.bySite[id] += cycles
+// Lifetimes describes one kernel's waves whose start and end the trace holds.
+type Lifetimes struct {
+	KernelRef
+	// All covers every compute unit, and Detailed the waves traced in detail.
+	All      Distribution `json:"all" unit:"cycles" doc:"Lifetime of all waves"`
+	Detailed Distribution `json:"detailed" unit:"cycles" doc:"Lifetime of the instruction-traced waves"`
+	// Cut counts the detailed waves left out because their end is missing.
+	Cut int64 `json:"cut_waves" unit:"count" doc:"Instruction-traced waves whose end is missing"`
+	// Histogram has bins of equal width from the shortest life to the longest.
+	Histogram []Bin `json:"histogram"`
+	// Median is the wave that the Slowest are compared with. Both need instructions.
+	Median  *WaveRef   `json:"median_wave" doc:"Median wave"`
+	Slowest []SlowWave `json:"slowest"`
 }
 
-func (l *life) reset() {
-	for _, id := range l.touched {
-		l.bySite[id] = 0
-	}
-	l.touched, l.classes = l.touched[:0], classCycles{}
+// A Bin counts the waves that lived at least From cycles and less than To.
+type Bin struct {
+	From     int64 `json:"from" unit:"cycles" doc:"Shortest lifetime in the bin"`
+	To       int64 `json:"to" unit:"cycles" doc:"Shortest lifetime beyond the bin"`
+	All      int64 `json:"all_waves" unit:"count" doc:"Waves on any compute unit"`
+	Detailed int64 `json:"detailed_waves" unit:"count" doc:"Instruction-traced waves"`
+}
+
+// A WaveRef names a wave that was traced in detail.
+type WaveRef struct {
+	Dispatch     int   `json:"dispatch" unit:"id" doc:"Number of the dispatch; unique only within a process"`
+	SE           int   `json:"se" unit:"index" doc:"Shader engine"`
+	SA           int   `json:"sa" unit:"index" doc:"Shader array"`
+	CU           int   `json:"cu" unit:"index" doc:"Compute unit; on RDNA the workgroup processor"`
+	SIMD         int   `json:"simd" unit:"index" doc:"SIMD within the compute unit"`
+	Slot         int   `json:"slot" unit:"index" doc:"Wave slot within the SIMD"`
+	Begin        int64 `json:"begin" unit:"cycles" doc:"Start, from the stream's own zero"`
+	Lifetime     int64 `json:"lifetime" unit:"cycles" doc:"Time from start to end"`
+	Instructions int64 `json:"instructions" unit:"count" doc:"Instructions executed"`
+}
+
+// A SlowWave is one of the waves that lived longest.
+type SlowWave struct {
+	WaveRef
+	// Excess is how much longer it lived than the median wave. Classes sum to it,
+	// and Sites has the instructions that took most of it.
+	Excess  int64        `json:"excess" unit:"cycles" doc:"Lifetime beyond the median wave's"`
+	Classes []ClassDelta `json:"classes"`
+	Sites   []SiteDelta  `json:"sites"`
+}
+
+type wavesAnalyzer struct {
+	// totalsOnly leaves out the median and the slowest waves.
+	totalsOnly bool
+	totals     perKernel[lifeTotals]
+	// kept has a *keptWaves for each att.KernelKey. Streams add to it while they run.
+	kept sync.Map
+}
+
+func newWavesAnalyzer(Options) analyzer { return new(wavesAnalyzer) }
+
+func (*wavesAnalyzer) needs() needs { return needsSteps }
+
+func (a *wavesAnalyzer) begin(s *att.Stream) streamAnalyzer {
+	return &streamWaves{analyzer: a, stream: s}
 }
 
 type lifeTotals struct {
-	// started, begin and end cover every compute unit.
-	started, begin, end int64
-	all, detailed       stats.Sketch
-	cut                 int64
-	kept                *keptWaves
+	all, detailed stats.Sketch
+	cut           int64
+	kept          *keptWaves
 }
 
-// A keptWave is a wave that may turn out to be the median or among the slowest.
-type keptWave struct {
-	WaveRef
-	// lot orders the waves at random, and the same way on every run.
-	lot     uint64
-	classes classCycles
-	sites   []addressCycles
+type streamWaves struct {
+	analyzer *wavesAnalyzer
+	stream   *att.Stream
+	kernels  reuse.Table[lifeTotals]
+	spent    reuse.Table[wavetime.Spending]
+	// starts has the start time, plus 1, of the wave in each slot, by compute unit.
+	starts reuse.Table[[slotsPerCU]int64]
 }
 
-type addressCycles struct {
-	address record.Address
-	cycles  int64
-}
+const slotsPerCU = record.MaxSIMDsPerCU * record.MaxSlotsPerSIMD
 
-// keptWaves is shared by a kernel's streams. What it ends up with does not
-// depend on the order in which they offer their waves.
-type keptWaves struct {
-	mu              sync.Mutex
-	slowest, sample []*keptWave
-}
-
-func byLot(a, b *keptWave) int { return cmp.Compare(a.lot, b.lot) }
-
-func longestFirst(a, b *keptWave) int {
-	return cmp.Or(cmp.Compare(b.Lifetime, a.Lifetime), byLot(a, b))
-}
-
-// offer keeps a wave if it is wanted, and only then has fill complete it.
-func (k *keptWaves) offer(candidate keptWave, fill func(*keptWave)) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	sampled := len(k.sample) < sampledWaves || candidate.lot < k.sample[sampledWaves-1].lot
-	if !sampled && candidate.Lifetime < k.slowest[slowestWaves-1].Lifetime {
-		return
-	}
-	w := new(candidate)
-	wanted := insertAmong(&k.slowest, slowestWaves, w, longestFirst)
-	if insertAmong(&k.sample, sampledWaves, w, byLot) || wanted {
-		fill(w)
-	}
-}
-
-// insertAmong puts a wave in a sorted list if it is among the first n.
-func insertAmong(list *[]*keptWave, n int, w *keptWave, compare func(a, b *keptWave) int) bool {
-	at, _ := slices.BinarySearchFunc(*list, w, compare)
-	if at < n {
-		*list = slices.Insert((*list)[:min(len(*list), n-1)], at, w)
-	}
-	return at < n
-}
-
-// scramble is a one-to-one mixing of bits.
-func scramble(x uint64) uint64 {
-	const odd = 0x9e3779b97f4a7c15
-	x = (x ^ x>>32) * odd
-	x = (x ^ x>>29) * odd
-	return x ^ x>>32
-}
-
-func (s *streamProfiler) addOccupancy(events []record.Occupancy) {
-	for i := range events {
-		e := &events[i]
-		t := &s.kernelOf(e.Kernel).lives
-		if e.Start {
-			if t.started++; t.started == 1 || e.Time < t.begin {
-				t.begin = e.Time
-			}
-		}
-		t.end = max(t.end, e.Time)
-		if !s.wants(PartWaves) || e.Inferred {
-			continue
-		}
-		unit := &s.starts[e.Place.SA&1*16+e.Place.CU&15]
-		if *unit == nil {
-			*unit = new([4 * 32]int64)
-		}
-		switch start := &(*unit)[e.Place.SIMD&3*32+e.Place.Slot&31]; {
+func (s *streamWaves) add(b *record.Batch) {
+	for i := range b.Occupancy {
+		e := &b.Occupancy[i]
+		slot := e.Place.Index()
+		switch start := &s.starts.At(slot / slotsPerCU)[slot%slotsPerCU]; {
+		case e.Inferred:
 		case e.Start:
 			*start = e.Time + 1
 		case *start != 0:
-			t.all.Add(e.Time - (*start - 1))
+			s.kernels.At(int(e.Kernel)).all.Add(e.Time - (*start - 1))
 			*start = 0
 		}
 	}
+	if b.Last {
+		s.spent, s.starts = nil, nil
+	}
 }
 
-func (s *streamProfiler) addLife(w *wave, list *stepList, part *record.Wave) {
-	k, l := w.kernel, &w.life
-	l.bySite = grown(l.bySite, len(k.sites))
-	start, splits, gaps := list.start, list.splits, int64(0)
-	for i := range list.steps {
-		st := &list.steps[i]
-		splits = st.addOwn(&l.classes, splits)
-		l.spend(st.site, st.end-start)
-		gaps, start = gaps+st.begin-start, st.end
-	}
-	l.classes[ClassIdle] += gaps
-	if s.noisy && part.First {
-		s.enlist(w, part)
+func (s *streamWaves) AddPart(w *wavetime.Wave, part *record.Wave, list *wavetime.StepList) {
+	spent := s.spent.At(w.Slot)
+	if !s.analyzer.totalsOnly {
+		spent.AddSteps(w.Kernel, list)
 	}
 	if !part.Last {
 		return
 	}
+	totals := s.kernels.At(int(part.Kernel))
 	if part.Complete {
-		s.endLife(w, part)
+		totals.detailed.Add(w.Cursor - w.Begin)
 	} else {
-		k.lives.cut++
+		totals.cut++
 	}
-	if s.noisy {
-		s.discharge(w, part.Complete)
+	if part.Complete && w.Executed > 0 && !s.analyzer.totalsOnly {
+		s.offer(totals, w, part, spent)
 	}
-	l.reset()
+	spent.Reset()
 }
 
-func (s *streamProfiler) endLife(w *wave, part *record.Wave) {
-	k, l := w.kernel, &w.life
-	if k.lives.detailed.Add(w.cursor - w.begin); w.executed == 0 || s.noisy {
-		return
+// offer puts a wave forward as the median or as one of the slowest.
+func (s *streamWaves) offer(totals *lifeTotals, w *wavetime.Wave, part *record.Wave, spent *wavetime.Spending) {
+	d, p := s.stream.Dispatch, part.Place
+	if totals.kept == nil {
+		shared, _ := s.analyzer.kept.LoadOrStore(d.KernelKey(w.Kernel.Address), new(keptWaves))
+		totals.kept = shared.(*keptWaves)
 	}
-	p := part.Place
-	k.whole.lives.kept.offer(keptWave{lot: scramble(uint64(s.stream.Index)<<40 + uint64(part.ID)), WaveRef: WaveRef{
-		Dispatch: s.stream.Dispatch.ID, SE: s.stream.SE, SA: int(p.SA), CU: int(p.CU), SIMD: int(p.SIMD), Slot: int(p.Slot),
-		Begin: w.begin, Lifetime: w.cursor - w.begin, Instructions: w.executed,
+	totals.kept.offer(keptWave{sampleKey: scramble(uint64(s.stream.Index)<<40 + uint64(part.ID)), WaveRef: WaveRef{
+		Dispatch: d.ID, SE: s.stream.SE, SA: int(p.SA), CU: int(p.CU), SIMD: int(p.SIMD), Slot: int(p.Slot),
+		Begin: w.Begin, Lifetime: w.Cursor - w.Begin, Instructions: w.Executed,
 	}}, func(kept *keptWave) {
-		kept.classes, kept.sites = l.classes, make([]addressCycles, 0, len(l.touched))
-		for _, id := range l.touched {
-			if id >= firstRealSite {
-				kept.sites = append(kept.sites, addressCycles{k.sites[id].Address, l.bySite[id]})
+		kept.classes, kept.sites = spent.Classes, make([]addressCycles, 0, len(spent.Touched))
+		for _, id := range spent.Touched {
+			if id >= wavetime.FirstRealSite {
+				kept.sites = append(kept.sites, addressCycles{w.Kernel.Sites[id].Address, spent.BySite[id]})
 			}
 		}
 	})
 }
 
-func (t *lifeTotals) merge(other *lifeTotals) {
-	t.started += other.started
-	t.cut += other.cut
-	t.all.Merge(&other.all)
-	t.detailed.Merge(&other.detailed)
+func (s *streamWaves) merge(kernels []streamKernel) {
+	for _, k := range kernels {
+		to, from := s.analyzer.totals.of(k.whole), s.kernels.At(k.id)
+		to.cut, to.kept = to.cut+from.cut, cmp.Or(to.kept, from.kept)
+		to.all.Merge(&from.all)
+		to.detailed.Merge(&from.detailed)
+	}
 }
 
-func (p *profiler) waves(kernels []Kernel, diagnostics []att.Diagnostic) *Waves {
-	result := &Waves{Kernels: kernels, Waves: []Lifetimes{}, Diagnostics: diagnostics}
-	for _, k := range p.kernels {
-		t := &k.lives
+func (a *wavesAnalyzer) answer(r *Results, o *outcome) {
+	r.Waves = &Waves{Kernels: o.list, Waves: []Lifetimes{}, Diagnostics: o.diagnostics}
+	for _, k := range o.kernels {
+		t := a.totals.of(k)
 		l := Lifetimes{
 			KernelRef: k.ref(), All: distributionOf(&t.all), Detailed: distributionOf(&t.detailed), Cut: t.cut,
 			Histogram: histogram(&t.all, &t.detailed), Slowest: []SlowWave{},
 		}
-		if sample := slices.SortedFunc(slices.Values(t.kept.sample), longestFirst); len(sample) > 0 {
-			median := sample[len(sample)/2]
+		if t.kept != nil {
+			median := slices.SortedFunc(slices.Values(t.kept.sample), longestFirst)[len(t.kept.sample)/2]
 			l.Median = &median.WaveRef
 			for _, w := range t.kept.slowest {
 				if w.Lifetime > median.Lifetime {
@@ -207,24 +185,8 @@ func (p *profiler) waves(kernels []Kernel, diagnostics []att.Diagnostic) *Waves 
 				}
 			}
 		}
-		result.Waves = append(result.Waves, l)
+		r.Waves.Waves = append(r.Waves.Waves, l)
 	}
-	return result
-}
-
-func (k *kernelProfile) compareWaves(slow, median *keptWave) SlowWave {
-	var classes [numClasses]float64
-	for class := range classes {
-		classes[class] = float64(slow.classes[class] - median.classes[class])
-	}
-	sites := make([]float64, len(k.sites))
-	for _, at := range slow.sites {
-		sites[k.byAddress[at.address]] += float64(at.cycles)
-	}
-	for _, at := range median.sites {
-		sites[k.byAddress[at.address]] -= float64(at.cycles)
-	}
-	return SlowWave{slow.WaveRef, slow.Lifetime - median.Lifetime, classDeltas(classes, 1), k.siteDeltas(sites, 1)}
 }
 
 func histogram(all, detailed *stats.Sketch) []Bin {

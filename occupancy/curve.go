@@ -3,18 +3,18 @@ package occupancy
 // A Curve describes the waves resident in some part of a shader engine.
 type Curve struct {
 	// Waves counts the waves, and WaveCycles sums their time resident.
-	Waves      int64 `json:"waves"`
-	WaveCycles int64 `json:"wave_cycles"`
+	Waves      int64 `json:"waves" unit:"count" doc:"Waves"`
+	WaveCycles int64 `json:"wave_cycles" unit:"cycles" doc:"Sum of the waves' lifetimes"`
 	// Peak is the most that were resident at once.
-	Peak int `json:"peak_waves"`
+	Peak int `json:"peak_waves" unit:"waves" doc:"Most that were resident at once"`
 	// Begin is the first start and End the last end, in the stream's cycles.
-	Begin int64 `json:"begin"`
-	End   int64 `json:"end"`
+	Begin int64 `json:"begin" unit:"cycles" doc:"First start, from the stream's own zero"`
+	End   int64 `json:"end" unit:"cycles" doc:"Last end, from the stream's own zero"`
 	// Resident[i] is the mean number of waves during the Step cycles from
 	// Origin+i*Step. All curves of one stream share Origin and Step.
-	Origin   int64     `json:"origin"`
-	Step     int64     `json:"step"`
-	Resident []float64 `json:"resident,omitempty"`
+	Origin   int64     `json:"origin" unit:"cycles" doc:"Time of the series' first point"`
+	Step     int64     `json:"step" unit:"cycles" doc:"Time between the series' points"`
+	Resident []float64 `json:"resident,omitempty" unit:"waves" doc:"Mean number of resident waves during the step"`
 }
 
 // Mean returns the mean number of resident waves between Begin and End.
@@ -104,4 +104,23 @@ func (t *tally) curve(s *scale, points int) Curve {
 		level += b.change
 	}
 	return c
+}
+
+// Resample returns the mean resident waves in each of some equal parts of a range of
+// cycles, so that the curves of different streams can get one scale.
+func (c *Curve) Resample(from, cycles int64, parts int) []float64 {
+	columns := make([]float64, parts)
+	for i, waves := range c.Resident {
+		// The first and last points are means over more time than the waves were there.
+		begin, end := c.Origin+int64(i)*c.Step, c.Origin+int64(i+1)*c.Step
+		begin, end = max(begin, c.Begin), min(end, c.End)
+		for column := range columns {
+			length := float64(cycles) / float64(parts)
+			left := float64(from) + float64(column)*length
+			if overlap := min(float64(end), left+length) - max(float64(begin), left); overlap > 0 {
+				columns[column] += waves * float64(c.Step) / float64(end-begin) * overlap / length
+			}
+		}
+	}
+	return columns
 }

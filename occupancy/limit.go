@@ -18,16 +18,16 @@ type Needs struct {
 // A Limit is the most waves of a kernel that can be resident. The figures are
 // waves for each SIMD, and can be fractions since workgroups come whole.
 type Limit struct {
-	Waves float64 `json:"waves_per_simd"`
+	Waves float64 `json:"waves_per_simd" unit:"waves" doc:"Waves on one SIMD"`
 	// Limiters names what sets Waves: "slots", or any of "vgprs", "sgprs", "lds"
 	// and "workgroups", or "workgroup_size" if only whole workgroups not fitting does.
-	Limiters []string `json:"limiters"`
+	Limiters []string `json:"limiters" unit:"text" doc:"what sets it"`
 	// Slots is the hardware's maximum, and the rest what each resource alone allows.
-	Slots        float64 `json:"slots"`
-	ByVGPRs      float64 `json:"by_vgprs"`
-	BySGPRs      float64 `json:"by_sgprs"`
-	ByLDS        float64 `json:"by_lds"`
-	ByWorkgroups float64 `json:"by_workgroups"`
+	Slots        float64 `json:"slots" doc:"by the hardware's slots"`
+	ByVGPRs      float64 `json:"by_vgprs" doc:"by vector registers"`
+	BySGPRs      float64 `json:"by_sgprs" doc:"by scalar registers"`
+	ByLDS        float64 `json:"by_lds" doc:"by LDS"`
+	ByWorkgroups float64 `json:"by_workgroups" doc:"by the workgroups that a unit can hold"`
 }
 
 // A unit is the capacity of a compute unit, or of a workgroup processor.

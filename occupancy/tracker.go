@@ -35,9 +35,10 @@ type KernelCurve struct {
 }
 
 const (
-	unitsPerEngine = 2 * 16
-	simdsPerEngine = unitsPerEngine * 4
-	slotsPerSIMD   = 32
+	unitsPerEngine = record.MaxArrays * record.MaxCUsPerArray
+	simdsPerEngine = unitsPerEngine * simdsPerUnit
+	slotsPerSIMD   = record.MaxSlotsPerSIMD
+	simdsPerUnit   = record.MaxSIMDsPerCU
 )
 
 type kernelTally struct {
@@ -70,7 +71,7 @@ type Tracker struct {
 	units   [unitsPerEngine]tally
 	kernels []*kernelTally
 	// slots has the kernel of each resident wave, plus 1.
-	slots [simdsPerEngine * slotsPerSIMD]record.KernelID
+	slots [record.NumPlaces]record.KernelID
 }
 
 // NewTracker returns a tracker whose curves have at most the given number of
@@ -85,8 +86,7 @@ func (t *Tracker) Add(b *record.Batch) {
 			t.scale.origin, t.started = e.Time, true
 		}
 		t.reach(e.Time)
-		p := e.Place
-		slot := ((int(p.SA&1)*16+int(p.CU&15))*4+int(p.SIMD&3))*slotsPerSIMD + int(p.Slot%slotsPerSIMD)
+		slot := e.Place.Index()
 		t.vacate(slot, e.Time)
 		if e.Start {
 			t.occupy(slot, e)
@@ -121,12 +121,12 @@ func (t *Tracker) occupy(slot int, e record.Occupancy) {
 	k, simd := t.kernels[e.Kernel], slot/slotsPerSIMD
 	t.slots[slot] = e.Kernel + 1
 	t.engine.start(&t.scale, e.Time, e.Inferred)
-	t.units[simd/4].start(&t.scale, e.Time, e.Inferred)
+	t.units[simd/simdsPerUnit].start(&t.scale, e.Time, e.Inferred)
 	k.start(&t.scale, e.Time, e.Inferred)
 	if k.level > len(k.levels) {
 		k.levels = append(k.levels, struct{ first, last int64 }{e.Time, e.Time})
 	}
-	k.units |= 1 << (simd / 4)
+	k.units |= 1 << (simd / simdsPerUnit)
 	k.onSIMD[simd]++
 	k.peakPerSIMD = max(k.peakPerSIMD, k.onSIMD[simd])
 }
@@ -138,7 +138,7 @@ func (t *Tracker) vacate(slot int, time int64) {
 	k, simd := t.kernels[t.slots[slot]-1], slot/slotsPerSIMD
 	t.slots[slot] = 0
 	t.engine.end(&t.scale, time)
-	t.units[simd/4].end(&t.scale, time)
+	t.units[simd/simdsPerUnit].end(&t.scale, time)
 	k.levels[k.level-1].last = time
 	k.end(&t.scale, time)
 	k.onSIMD[simd]--
@@ -156,7 +156,8 @@ func (t *Tracker) Finish() Residency {
 	r := Residency{Engine: t.engine.curve(&t.scale, points)}
 	for i := range t.units {
 		if unit := &t.units[i]; unit.Waves > 0 {
-			r.Units = append(r.Units, UnitCurve{SA: uint8(i / 16), CU: uint8(i % 16), Curve: unit.curve(&t.scale, points)})
+			place := record.PlaceAt(i * simdsPerUnit * slotsPerSIMD)
+			r.Units = append(r.Units, UnitCurve{SA: place.SA, CU: place.CU, Curve: unit.curve(&t.scale, points)})
 		}
 	}
 	for id, k := range t.kernels {

@@ -35,8 +35,10 @@ type analysisCommand struct {
 	sources *addresstable.Sources
 }
 
+type showFunc func(*analysisCommand, *analysis.Results) error
+
 // newAnalysis completes a command that computes some analyses and shows them.
-func newAnalysis(a *app, command *cobra.Command, parts analysis.Parts, show func(*analysisCommand, *analysis.Results) error) *analysisCommand {
+func newAnalysis(a *app, command *cobra.Command, parts analysis.Parts, show showFunc) *analysisCommand {
 	c := &analysisCommand{app: a, command: command, options: analysis.Options{Parts: parts}}
 	command.Args = needsInput
 	command.RunE = func(command *cobra.Command, inputs []string) error {
@@ -49,7 +51,8 @@ func newAnalysis(a *app, command *cobra.Command, parts analysis.Parts, show func
 		}
 		return a.onTrace(func(ctx context.Context, trace *att.Trace) error {
 			results, err := analysis.Run(ctx, trace, c.options)
-			if a.progress.clear(); err != nil {
+			a.progress.clear()
+			if err != nil {
 				return err
 			}
 			c.sources = trace.Sources(a.sourceDirs...)
@@ -81,7 +84,8 @@ func (c *analysisCommand) deliver(result any, printText func()) error {
 	if c.json {
 		return c.printJSON(result)
 	}
-	if printText(); written != nil {
+	printText()
+	if written != nil {
 		c.printf("\nWrote %s to %s", display.Plural(len(written), "Arrow table"), c.output)
 	}
 	return nil
@@ -152,7 +156,9 @@ func (c *analysisCommand) eachKernel(kernels []analysis.Kernel, describe func(*a
 		c.printf("No wave ran on the traced engines.")
 		return false
 	}
-	mixed := slices.ContainsFunc(kernels, func(k analysis.Kernel) bool { return k.Process != kernels[0].Process || k.Agent != kernels[0].Agent })
+	mixed := slices.ContainsFunc(kernels, func(k analysis.Kernel) bool {
+		return k.Process != kernels[0].Process || k.Agent != kernels[0].Agent
+	})
 	for i := range kernels[:min(len(kernels), shownKernels)] {
 		k := &kernels[i]
 		if i > 0 {
@@ -166,7 +172,7 @@ func (c *analysisCommand) eachKernel(kernels []analysis.Kernel, describe func(*a
 		if k.Dispatches > 1 {
 			dispatches = display.Plural(k.Dispatches, "dispatch") + " together"
 		}
-		c.printField("In detail", "%s, %s wave-cycles, %s (%s, %s)", display.Plural(k.Waves, "wave"), display.Count(k.WaveCycles),
+		c.printField("Traced", "%s, %s wave-cycles, %s (%s, %s)", display.Plural(k.Waves, "wave"), display.Count(k.WaveCycles),
 			display.Plural(k.Instructions, "instruction"), k.GPU, dispatches)
 		describe(k)
 	}
@@ -179,9 +185,9 @@ func (c *analysisCommand) eachKernel(kernels []analysis.Kernel, describe func(*a
 func (c *analysisCommand) hasCode(k *analysis.Kernel) bool {
 	switch {
 	case k.Waves == 0:
-		c.printf("\nNo wave of this kernel ran on the unit that is traced in detail; `attdecode occupancy` shows where they ran.")
+		c.printf("\nNo wave of this kernel ran on the target CU; `attdecode occupancy` shows where they ran.")
 	case k.Instructions == 0:
-		c.printf("\nThe waves traced in detail hold no instructions; `attdecode waves` shows their lifetimes.")
+		c.printf("\nThe waves on the target CU hold no instructions; `attdecode waves` shows their lifetimes.")
 	case k.Unresolved == k.Instructions:
 		c.printf("\nNo instruction has an address; name the kernel's code object with --code.")
 	case k.Unresolved > 0:
@@ -255,7 +261,8 @@ func (a *app) printExtra(whole float64, classes []analysis.ClassDelta, sites []a
 	}
 	for _, s := range sites[:min(len(sites), 3)] {
 		if s.Cycles >= whole/20 {
-			line := fmt.Sprintf("  %9s  %s  %-*s  %s", signed(s.Cycles), hex(s.PC), instructionWidth, shortInstruction(s.Text), inlinestack.Short(s.Source))
+			line := fmt.Sprintf("  %9s  %s  %-*s  %s", signed(s.Cycles), hex(s.PC), instructionWidth,
+				shortInstruction(s.Text), inlinestack.Short(s.Source))
 			a.printf("%s", strings.TrimRight(line, " "))
 		}
 	}

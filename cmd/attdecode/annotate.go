@@ -74,7 +74,7 @@ func (n *annotateCommand) printListing(k *analysis.Kernel, lines []analysis.Line
 	for i := range lines {
 		out.width = max(out.width, len(display.Count(max(lines[i].Cycles, lines[i].Latency, lines[i].Idle, lines[i].Hits))))
 	}
-	whole := wholeCost(n.results.Hotspots.Classes, k)
+	whole := n.results.Hotspots.Total(k.ID)
 	n.printf("")
 	out.row([7]string{"share", "exposed", "cycles", "hits", "stall", "issue", "idle"}, 0, "address and instruction")
 	var function, source string

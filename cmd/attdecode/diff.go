@@ -95,7 +95,8 @@ func (d *diffCommand) run(command *cobra.Command, inputs []string) error {
 		defer traces[i].Close()
 	}
 	diff, err := analysis.Compare(command.Context(), traces[0], traces[1])
-	if d.progress.clear(); err != nil {
+	d.progress.clear()
+	if err != nil {
 		return err
 	}
 	if !slices.ContainsFunc(diff.Kernels, func(k analysis.KernelDiff) bool { return k.MeanWave != nil }) {
@@ -109,7 +110,7 @@ func (d *diffCommand) run(command *cobra.Command, inputs []string) error {
 		if command.Flags().Changed("top") {
 			k.Opcodes, k.Instructions = limit(d.analysisCommand, k.Opcodes), limit(d.analysisCommand, k.Instructions)
 		}
-		if g != nil && k.MeanWave != nil && k.MeanWave.Delta > g.FailAbove*k.MeanWave.Before {
+		if g != nil && k.Slower(g.FailAbove) {
 			g.Failed, g.Kernels, d.status = true, append(g.Kernels, k.Kernel), exitSlower
 		}
 	}
@@ -136,7 +137,8 @@ func (d *diffCommand) printDiff(diff *analysis.Diff, g *gate) {
 	switch {
 	case g == nil:
 	case g.Failed:
-		d.printf("\nFAILED: the mean wave rose by more than %.4g%% in %s", 100*g.FailAbove, display.Shorten(strings.Join(g.Kernels, ", "), 2*screenWidth))
+		d.printf("\nFAILED: the mean wave rose by more than %.4g%% in %s", 100*g.FailAbove,
+			display.Shorten(strings.Join(g.Kernels, ", "), 2*screenWidth))
 	default:
 		d.printf("\nPassed: no mean wave rose by more than %.4g%%", 100*g.FailAbove)
 	}
@@ -160,7 +162,7 @@ func verdict(c analysis.Change) string {
 	case c.Delta == 0:
 		return "no change"
 	case c.Noise == nil:
-		return "noise unknown, which takes two workgroups in detail"
+		return "noise unknown, which takes two instruction-traced workgroups"
 	case !c.Changed():
 		return "within the noise of " + noise(c)
 	case c.Delta < 0:
@@ -178,21 +180,23 @@ func (d *diffCommand) printKernel(k *analysis.KernelDiff) {
 		d.printField("Mean wave", "unknown: a trace holds no wave from its start to its end")
 		return
 	}
-	which := "in detail"
+	which := "instruction-traced"
 	if !k.Detailed {
 		which = "on any compute unit"
 	}
 	d.printField("Mean wave", "%s cycles (%s): %s", fromTo(*k.MeanWave), relative(*k.MeanWave), verdict(*k.MeanWave))
 	d.printField("Waves", "%s %s, with a standard deviation of %s cycles", fromTo(k.Waves), which, fromTo(k.Spread))
-	d.printField("Dispatch", "%s cycles (%s), %s waves on the traced engines", fromTo(k.DispatchCycles), relative(k.DispatchCycles), fromTo(k.DispatchWaves))
+	d.printField("Dispatch", "%s cycles (%s), %s waves on the traced engines",
+		fromTo(k.DispatchCycles), relative(k.DispatchCycles), fromTo(k.DispatchWaves))
 	if k.Detailed {
-		d.printField("Executed", "%s instructions for each wave (%s)", fromTo(k.InstructionsPerWave), relative(k.InstructionsPerWave))
+		d.printField("Executed", "%s instructions per wave (%s)", fromTo(k.InstructionsPerWave), relative(k.InstructionsPerWave))
 	}
 	if u := k.MatrixUtilization; u != nil {
-		d.printField("Matrix", "busy %s → %s for each SIMD", percent(u.Before), percent(u.After))
+		d.printField("Matrix", "busy %s → %s per SIMD", percent(u.Before), percent(u.After))
 	}
-	if waves := k.DispatchWaves; math.Abs(waves.Delta) > waves.Before/10 || k.DispatchCycles.Delta*k.MeanWave.Delta < 0 && k.MeanWave.Changed() {
-		d.printNote("Warning: a wave's life does not follow the dispatch's time here, as when the grid or the occupancy changes. Judge by the dispatch.")
+	if k.WaveMisleads() {
+		d.printNote("Warning: wave duration does not follow the dispatch's time here, as when the grid or the occupancy changes. " +
+			"Judge by the dispatch.")
 	}
 	d.printChanges(k)
 }
@@ -217,9 +221,10 @@ func (d *diffCommand) printChanges(k *analysis.KernelDiff) {
 	for _, c := range where(k.Classes, func(c *analysis.ClassChange) bool { return c.Delta != 0 }) {
 		classes.add(c.Change, className(c.Class), map[bool]string{false: "(noise)"}[c.Changed()])
 	}
-	loops := newChangeTable("loop before", "after", ">trips", ">cycles an iteration", ">standard deviation")
+	loops := newChangeTable("loop before", "after", ">trips", ">cycles per iteration", ">standard deviation")
 	for _, l := range limit(d.analysisCommand, where(k.Loops, func(l *analysis.LoopChange) bool { return l.Delta != 0 })) {
-		loops.add(l.Change, orElse(l.StartPCBefore, hex, "-"), orElse(l.StartPCAfter, hex, "-"), fromTo(l.Trips), fromTo(l.IterationCycles), fromTo(l.Spread))
+		loops.add(l.Change, orElse(l.StartPCBefore, hex, "-"), orElse(l.StartPCAfter, hex, "-"),
+			fromTo(l.Trips), fromTo(l.IterationCycles), fromTo(l.Spread))
 	}
 	opcodes := newChangeTable("opcode", ">stall", ">executions")
 	for _, o := range limit(d.analysisCommand, where(k.Opcodes, func(o *analysis.OpcodeChange) bool { return o.Changed() })) {
@@ -227,7 +232,8 @@ func (d *diffCommand) printChanges(k *analysis.KernelDiff) {
 	}
 	instructions := newChangeTable("address", "now", "instruction", "source")
 	for _, i := range limit(d.analysisCommand, where(k.Instructions, func(i *analysis.InstructionChange) bool { return i.Changed() })) {
-		instructions.add(i.Change, orElse(i.PCBefore, hex, "-"), orElse(i.PCAfter, hex, "-"), display.Shorten(i.Text, 40), inlinestack.Short(i.Source))
+		instructions.add(i.Change, orElse(i.PCBefore, hex, "-"), orElse(i.PCAfter, hex, "-"),
+			display.Shorten(i.Text, 40), inlinestack.Short(i.Source))
 	}
 	if classes.rows+loops.rows+opcodes.rows+instructions.rows == 0 {
 		if k.Detailed {
@@ -235,7 +241,7 @@ func (d *diffCommand) printChanges(k *analysis.KernelDiff) {
 		}
 		return
 	}
-	d.printf("\nThe largest changes, in cycles for each wave")
+	d.printf("\nThe largest changes, in cycles per wave")
 	for _, t := range []*changeTable{classes, loops, opcodes, instructions} {
 		if t.rows > 0 {
 			d.printTable(t.Table)

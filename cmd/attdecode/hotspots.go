@@ -119,24 +119,14 @@ func newCostTable(whole analysis.Cost, headings ...string) costTable {
 
 func (t costTable) add(c analysis.Cost, cells ...string) {
 	t.Add(append([]string{
-		display.Count(c.Exposed), display.Percent(c.Exposed, t.whole.Exposed), display.Count(c.Cycles), display.Percent(c.Cycles, t.whole.Cycles),
+		display.Count(c.Exposed), display.Percent(c.Exposed, t.whole.Exposed),
+		display.Count(c.Cycles), display.Percent(c.Cycles, t.whole.Cycles),
 		display.Count(c.Hits), display.Count(c.Stall), display.Count(c.Issue), display.Count(c.Idle),
 	}, cells...)...)
 }
 
-// wholeCost sums a kernel's classes.
-func wholeCost(classes []analysis.ClassCost, k *analysis.Kernel) (whole analysis.Cost) {
-	for _, c := range classes {
-		if c.KernelID == k.ID {
-			whole.Cycles += c.Cycles
-			whole.Exposed += c.Exposed
-		}
-	}
-	return whole
-}
-
 func (h *hotspotsCommand) printKernel(k *analysis.Kernel, r *hotspotsResult, all *analysis.Hotspots) {
-	whole := wholeCost(r.Classes, k)
+	whole := r.Total(k.ID)
 	if k.Instructions > 0 {
 		h.printField("Exposed", "%s cycles, %s of wave time", display.Count(whole.Exposed), display.Percent(whole.Exposed, whole.Cycles))
 	}
@@ -163,7 +153,8 @@ func (h *hotspotsCommand) printKernel(k *analysis.Kernel, r *hotspotsResult, all
 		h.printGroups(k, whole, r.Groups, h.by)
 	default:
 		coverage := r.Coverage[k.ID]
-		h.printField("Source", "lines cover %s of the instructions' cycles, and the largest has %s", percent(coverage.Covered), percent(coverage.Largest))
+		h.printField("Source", "lines cover %s of the instructions' cycles, and the largest has %s",
+			percent(coverage.Covered), percent(coverage.Largest))
 		if coverage.Covered > 0 {
 			h.printGroups(k, whole, r.Groups, "line")
 		}
@@ -191,7 +182,8 @@ func (h *hotspotsCommand) printGroups(k *analysis.Kernel, whole analysis.Cost, g
 			name = inlinestack.Short(g.Name)
 			text, _ = h.sources.Line(g.File, g.Line)
 		}
-		t.add(g.Cost, display.Shorten(cmp.Or(name, "(unknown)"), screenWidth/2), display.Shorten(strings.Join(strings.Fields(text), " "), 40))
+		t.add(g.Cost, display.Shorten(cmp.Or(name, "(unknown)"), screenWidth/2),
+			display.Shorten(strings.Join(strings.Fields(text), " "), 40))
 	}
 	h.printTable(t.Table)
 	h.printRest(len(shown), len(rows), unit)

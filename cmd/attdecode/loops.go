@@ -58,12 +58,13 @@ func loopName(l *analysis.Loop) string { return hex(l.StartPC) + "-" + hex(l.End
 func (c *analysisCommand) printLoops(k *analysis.Kernel, r *analysis.Loops) {
 	loops := where(r.Loops, func(l *analysis.Loop) bool { return l.KernelID == k.ID })
 	if len(loops) == 0 {
-		c.printf("\nNo loop went round: the code is straight, or unrolled.")
+		c.printf("\nNo loop iterated: the code is straight, or unrolled.")
 		c.printPhases(where(r.Phases, func(p *analysis.Phase) bool { return p.KernelID == k.ID }), k.Waves, "wave")
 		return
 	}
 	shown := largestLoops(loops, func(loops []analysis.Loop) []analysis.Loop { return limit(c, loops) })
-	t := display.NewTable("loop", ">of wave time", ">entries", ">trips", ">iterations", ">cycles each", ">instructions each", ">matrix busy", "source")
+	t := display.NewTable("loop", ">of wave time", ">entries", ">trips", ">iterations",
+		">cycles each", ">instructions each", ">matrix busy", "source")
 	for _, l := range shown {
 		trips, busy := figure(l.Trips.Mean), ""
 		if l.Trips.Min != l.Trips.Max {
@@ -77,27 +78,10 @@ func (c *analysisCommand) printLoops(k *analysis.Kernel, r *analysis.Loops) {
 	}
 	c.printTable(t)
 	c.printRest(len(shown), len(loops), "loop")
-	for _, l := range hotLoops(loops, k) {
+	for _, l := range r.Hottest(k.ID) {
 		c.printLoop(k, &l)
 		c.printPhases(where(r.Phases, func(p *analysis.Phase) bool { return p.Loop != nil && *p.Loop == l.ID }), l.Iterations, "iteration")
 	}
-}
-
-// hotLoops returns the few loops that have most time outside their inner loops.
-func hotLoops(loops []analysis.Loop, k *analysis.Kernel) []analysis.Loop {
-	const most, leastShare = 3, 10
-	own := map[int]int64{}
-	for _, l := range loops {
-		if own[l.ID] += l.Cycles; l.Parent != nil {
-			own[*l.Parent] -= l.Cycles
-		}
-	}
-	hot := slices.SortedStableFunc(slices.Values(loops), func(a, b analysis.Loop) int { return cmp.Compare(own[b.ID], own[a.ID]) })
-	n := 1
-	for n < min(len(hot), most) && own[hot[n].ID] >= k.WaveCycles/leastShare {
-		n++
-	}
-	return hot[:n]
 }
 
 func describeSpread(d analysis.Distribution) string {
@@ -122,10 +106,11 @@ func (c *analysisCommand) printLoop(k *analysis.Kernel, l *analysis.Loop) {
 	switch {
 	case l.MatrixInstructions == 0:
 	case l.MatrixCycles == nil:
-		c.printField("Matrix", "%s instructions an iteration, of unknown cycles", mean(l.MatrixInstructions, l.Iterations))
+		c.printField("Matrix", "%s instructions per iteration, of unknown cycles", mean(l.MatrixInstructions, l.Iterations))
 	default:
-		c.printField("Matrix", "%s instructions and %s cycles an iteration; busy %s for each SIMD, %s for each wave", mean(l.MatrixInstructions, l.Iterations),
-			mean(*l.MatrixCycles, l.Iterations), orElse(l.SIMDUtilization, percent, "unknown"), orElse(l.WaveUtilization, percent, "unknown"))
+		c.printField("Matrix", "%s instructions and %s cycles per iteration; busy %s per SIMD, %s per wave",
+			mean(l.MatrixInstructions, l.Iterations), mean(*l.MatrixCycles, l.Iterations),
+			orElse(l.SIMDUtilization, percent, "unknown"), orElse(l.WaveUtilization, percent, "unknown"))
 	}
 }
 
@@ -144,7 +129,7 @@ func (c *analysisCommand) printPhases(phases []analysis.Phase, runs int64, run s
 		t.Add(hex(p.StartPC)+"-"+hex(p.EndPC), display.Percent(p.Cycles, whole), mean(p.Cycles, runs), mean(p.BarrierCycles, runs),
 			mean(p.MemoryCycles, runs), mean(p.Instructions, runs), mean(p.MatrixInstructions, runs))
 	}
-	c.printf("\nPhases between barriers, for each %s", run)
+	c.printf("\nPhases between barriers, per %s", run)
 	t.Print(c.out)
 	c.printRest(len(shown), len(phases), "phase")
 }
@@ -159,13 +144,11 @@ func (c *analysisCommand) printMatrixUse(use *analysis.MatrixUse) {
 		c.printf("  %s; utilisation is unknown, as %s", display.Plural(use.MatrixInstructions, "matrix instruction"), reason)
 		return
 	}
-	least, most := 1.0, 0.0
-	for _, simd := range use.SIMDs {
-		least, most = min(least, *simd.Utilization), max(most, *simd.Utilization)
-	}
-	c.printf("  %s hold it for %s cycles, by AMD's table for this GPU", display.Plural(use.MatrixInstructions, "matrix instruction"), display.Count(*use.MatrixCycles))
-	c.printf("  for each SIMD %6s  (%s-%s over %s)  = matrix cycles / cycles in which the SIMD holds a wave of the kernel",
+	least, most := use.SIMDRange()
+	c.printf("  %s hold it for %s cycles, by AMD's table for this GPU",
+		display.Plural(use.MatrixInstructions, "matrix instruction"), display.Count(*use.MatrixCycles))
+	c.printf("  per SIMD %6s  (%s-%s over %s)  = matrix cycles / cycles in which the SIMD holds a wave of the kernel",
 		percent(*use.SIMDUtilization), percent(least), percent(most), display.Plural(len(use.SIMDs), "SIMD"))
-	c.printf("  for each wave %6s  (%s-%s)  = matrix cycles / the wave's lifetime; %.2f waves share a SIMD",
+	c.printf("  per wave %6s  (%s-%s)  = matrix cycles / the wave's lifetime; %.2f waves share a SIMD",
 		percent(*use.WaveUtilization), percent(*use.MinWaveUtilization), percent(*use.MaxWaveUtilization), use.WavesPerSIMD)
 }

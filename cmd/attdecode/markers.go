@@ -36,8 +36,8 @@ func (c *analysisCommand) printMarkers(r *analysis.Markers) {
 			marked[m.KernelID] = append(marked[m.KernelID], m)
 		}
 		kernels := where(r.Kernels, func(k *analysis.Kernel) bool { return marked[k.ID] != nil })
-		c.eachKernel(kernels, func(k *analysis.Kernel) { c.printRegions(marked[k.ID]) })
-		c.printNote("Waves on every compute unit send markers, not only those in detail. Shares are of the time in outermost regions.")
+		c.eachKernel(kernels, func(k *analysis.Kernel) { c.printRegions(marked[k.ID], r.MarkedCycles(k.ID)) })
+		c.printNote("Waves on every compute unit send markers, not only the target CU's. Shares are of the time in outermost regions.")
 	}
 	if slices.ContainsFunc(r.Markers, func(m analysis.Marker) bool { return strings.HasPrefix(m.Name, "#") }) {
 		c.printNote("Markers shown as #N are not named in the code object's .sqtt_funcmap section. They may be plain data instead.")
@@ -50,11 +50,7 @@ func (c *analysisCommand) printMarkers(r *analysis.Markers) {
 	}
 }
 
-func (c *analysisCommand) printRegions(markers []analysis.Marker) {
-	var whole int64
-	for _, m := range markers {
-		whole += m.SelfCycles
-	}
+func (c *analysisCommand) printRegions(markers []analysis.Marker, whole int64) {
 	t := display.NewTable("region", ">share", ">cycles", ">self", ">hits", ">mean", ">median", ">longest", ">never closed", "source")
 	shown := limit(c, markers)
 	for _, m := range shown {

@@ -37,7 +37,9 @@ func (c *analysisCommand) printOccupancy(r *analysis.Occupancy, units bool) {
 		c.printf("No wave ran on the traced engines.")
 		return
 	}
-	largest := slices.SortedStableFunc(slices.Values(r.Kernels), func(a, b analysis.KernelOccupancy) int { return cmp.Compare(b.WaveCycles, a.WaveCycles) })
+	largest := slices.SortedStableFunc(slices.Values(r.Kernels), func(a, b analysis.KernelOccupancy) int {
+		return cmp.Compare(b.WaveCycles, a.WaveCycles)
+	})
 	mixed := slices.ContainsFunc(largest, func(k analysis.KernelOccupancy) bool {
 		return k.Process != largest[0].Process || k.Agent != largest[0].Agent
 	})
@@ -57,7 +59,7 @@ func (c *analysisCommand) printOccupancy(r *analysis.Occupancy, units bool) {
 
 var limiterNames = map[string]string{
 	"slots": "the hardware's wave slots", "vgprs": "VGPRs", "sgprs": "SGPRs", "lds": "LDS",
-	"workgroups": "the workgroups that a unit can hold", "workgroup_size": "the workgroup size",
+	"workgroups": "the workgroups that a CU can hold", "workgroup_size": "the workgroup size",
 }
 
 func describeLimit(l *occupancy.Limit) string {
@@ -65,7 +67,7 @@ func describeLimit(l *occupancy.Limit) string {
 	for i, limiter := range l.Limiters {
 		names[i] = limiterNames[limiter]
 	}
-	return fmt.Sprintf("%g of %g waves for each SIMD, set by %s", l.Waves, l.Slots, strings.Join(names, " and "))
+	return fmt.Sprintf("%g of %g waves/SIMD, limited by %s", l.Waves, l.Slots, strings.Join(names, " and "))
 }
 
 func (a *app) printResources(r *analysis.Resources) {
@@ -77,7 +79,8 @@ func (a *app) printResources(r *analysis.Resources) {
 		scratch = ", uses scratch"
 	}
 	a.printField("Resources", "%d×%d×%d threads, wave%d, %d VGPRs, %d SGPRs, %s LDS%s",
-		r.WorkgroupSize[0], r.WorkgroupSize[1], r.WorkgroupSize[2], r.WaveSize, r.VGPRs, r.SGPRs, display.Bytes(int64(r.LDSBytes)), scratch)
+		r.WorkgroupSize[0], r.WorkgroupSize[1], r.WorkgroupSize[2], r.WaveSize, r.VGPRs, r.SGPRs,
+		display.Bytes(int64(r.LDSBytes)), scratch)
 }
 
 func (c *analysisCommand) printKernelOccupancy(k *analysis.KernelOccupancy) {
@@ -85,43 +88,23 @@ func (c *analysisCommand) printKernelOccupancy(k *analysis.KernelOccupancy) {
 	reached := ""
 	switch l := k.Limit; {
 	case k.Resources == nil:
-		c.printField("Possible", "unknown: the trace does not hold the kernel's launch")
+		c.printField("Occupancy", "theoretical: unknown, as the trace does not hold the kernel's launch")
 	case l == nil:
-		c.printField("Possible", "unknown: nothing names the chip exactly, or the launch does not fit it")
+		c.printField("Occupancy", "theoretical: unknown, as nothing names the chip exactly, or the launch does not fit it")
 	default:
-		c.printField("Possible", "%s", describeLimit(l))
+		c.printField("Occupancy", "theoretical: %s", describeLimit(l))
 		c.printField("", "each alone allows: VGPRs %g, SGPRs %g, LDS %g, workgroups %g", l.ByVGPRs, l.BySGPRs, l.ByLDS, l.ByWorkgroups)
-		reached = fmt.Sprintf(" (%s of the possible)", display.Percent(k.MeanWavesPerSIMD, l.Waves))
+		reached = fmt.Sprintf(" (%s of theoretical)", display.Percent(k.MeanWavesPerSIMD, l.Waves))
 	}
-	c.printField("Achieved", "mean %.2f%s, peak %d; %s on %s in %s cycles", k.MeanWavesPerSIMD, reached, k.PeakWavesPerSIMD,
+	c.printField("", "achieved: mean %.2f waves/SIMD%s, peak %d; %s on %s in %s cycles", k.MeanWavesPerSIMD, reached, k.PeakWavesPerSIMD,
 		display.Plural(k.Waves, "wave"), display.Plural(k.ComputeUnits, "compute unit"), display.Count(k.Cycles))
-	if k.Limit != nil && float64(k.Waves) < k.Limit.Waves*4*float64(k.ComputeUnits) {
-		c.printField("", "these units could hold %s waves at once, more than they were given", figure(k.Limit.Waves*4*float64(k.ComputeUnits)))
+	if float64(k.Waves) < k.Capacity() {
+		c.printField("", "these CUs could hold %s waves at once, more than they were given", figure(k.Capacity()))
 	}
-	c.printField("Edges", "ramp %s and tail %s of the time, with under three quarters of the peak resident", percent(k.RampShare), percent(k.TailShare))
+	c.printField("Edges", "ramp %s and tail %s of the time, with occupancy below 75%% of peak", percent(k.RampShare), percent(k.TailShare))
 	if k.Engines > 1 {
 		c.printField("Imbalance", "the mean of %s finishes %s sooner than the slowest", display.Plural(k.Engines, "engine"), percent(k.Imbalance))
 	}
-}
-
-// resample spreads a curve from a time on over the chart's width, so that the
-// curves of different streams get one scale.
-func resample(curve *occupancy.Curve, from, cycles int64) []float64 {
-	const width = chartWidth * 3 / 4
-	columns := make([]float64, width)
-	for i, waves := range curve.Resident {
-		// The first and last points are means over more time than the waves were there.
-		begin, end := curve.Origin+int64(i)*curve.Step, curve.Origin+int64(i+1)*curve.Step
-		begin, end = max(begin, curve.Begin), min(end, curve.End)
-		for column := range columns {
-			length := float64(cycles) / width
-			left := float64(from) + float64(column)*length
-			if overlap := min(float64(end), left+length) - max(float64(begin), left); overlap > 0 {
-				columns[column] += waves * float64(curve.Step) / float64(end-begin) * overlap / length
-			}
-		}
-	}
-	return columns
 }
 
 func (c *analysisCommand) printEngines(k *analysis.KernelOccupancy, engines []analysis.EngineOccupancy, units bool) {
@@ -139,8 +122,9 @@ func (c *analysisCommand) printEngines(k *analysis.KernelOccupancy, engines []an
 	for _, e := range engines {
 		for _, curve := range where(e.Kernels, own) {
 			add := func(name string, of *occupancy.Curve, ramp, tail string, top int) {
-				t.Add(name, display.Count(of.Waves), display.Count(of.End-of.Begin), fmt.Sprintf("%.1f", of.Mean()), display.Count(of.Peak), ramp, tail,
-					display.Sparkline(resample(of, curve.Begin, k.Cycles), float64(top), chartWidth))
+				t.Add(name, display.Count(of.Waves), display.Count(of.End-of.Begin), fmt.Sprintf("%.1f", of.Mean()),
+					display.Count(of.Peak), ramp, tail,
+					display.Sparkline(of.Resample(curve.Begin, k.Cycles, chartWidth*3/4), float64(top), chartWidth))
 			}
 			add(fmt.Sprint("SE ", e.SE), &curve.Curve, display.Count(curve.RampCycles), display.Count(curve.TailCycles), peak)
 			for i := 0; units && i < len(e.Units); i++ {

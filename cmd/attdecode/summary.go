@@ -45,7 +45,7 @@ func (a *app) summary(ctx context.Context, trace *att.Trace) error {
 		a.printCompleteness(s.Diagnostics)
 		return nil
 	}
-	heaviest, many := slices.MaxFunc(rows, kernelRow.compare), len(rows) > 1
+	heaviest, many := slices.MinFunc(rows, largerFirst), len(rows) > 1
 	if many {
 		a.printKernelList(rows)
 	}
@@ -61,10 +61,7 @@ type kernelRow struct {
 	*analysis.KernelSummary
 }
 
-// compare ranks kernels with instructions above those without, then by time.
-func (r kernelRow) compare(other kernelRow) int {
-	return slices.Compare([]int64{min(r.Instructions, 1), r.WaveCycles}, []int64{min(other.Instructions, 1), other.WaveCycles})
-}
+func largerFirst(a, b kernelRow) int { return a.Compare(b.KernelSummary) }
 
 func kernelRows(s *analysis.Summary) (rows []kernelRow) {
 	for i := range s.Dispatches {
@@ -94,8 +91,9 @@ func (a *app) printOverview(s *analysis.Summary) {
 		streams, bytes = streams+len(d.Engines), bytes+d.Bytes
 	}
 	a.printField("GPU", "%s", strings.Join(gpus, ", "))
-	a.printField("Trace", "%s, %s, %s: %s, %s in detail, %s", display.Plural(len(s.Dispatches), "dispatch"), display.Plural(streams, "stream"),
-		display.Bytes(bytes), display.Plural(s.Waves, "wave"), display.Count(s.DetailedWaves), display.Plural(s.Instructions, "instruction"))
+	a.printField("Trace", "%s, %s, %s: %s, %s instruction-traced, %s",
+		display.Plural(len(s.Dispatches), "dispatch"), display.Plural(streams, "stream"), display.Bytes(bytes),
+		display.Plural(s.Waves, "wave"), display.Count(s.DetailedWaves), display.Plural(s.Instructions, "instruction"))
 }
 
 func (a *app) printKernelList(rows []kernelRow) {
@@ -104,9 +102,9 @@ func (a *app) printKernelList(rows []kernelRow) {
 	manyGPUs := slices.ContainsFunc(rows, func(r kernelRow) bool { return r.dispatch.Agent != first.Agent })
 	shown := rows
 	if len(rows) > listedKernels {
-		shown = slices.SortedStableFunc(slices.Values(rows), func(x, y kernelRow) int { return y.compare(x) })[:listedKernels]
+		shown = slices.SortedStableFunc(slices.Values(rows), largerFirst)[:listedKernels]
 	}
-	t := display.NewTable("process", ">agent", ">dispatch", ">cycles", ">waves", ">in detail", ">instructions", "kernel")
+	t := display.NewTable("process", ">agent", ">dispatch", ">cycles", ">waves", ">traced", ">instructions", "kernel")
 	for _, r := range shown {
 		var process, agent string
 		if manyProcesses {
@@ -135,16 +133,16 @@ func (a *app) printKernel(k kernelRow, oneOfMany bool) {
 		a.printField("Launched", "%s", display.Shorten(launched, 2*screenWidth))
 	}
 	a.printResources(k.Resources)
-	a.printField("Occupancy", "%s on %s in %s cycles; waves for each SIMD: mean %.2f, peak %d", display.Plural(k.Waves, "wave"),
+	a.printField("Occupancy", "%s on %s in %s cycles; waves/SIMD: mean %.2f, peak %d", display.Plural(k.Waves, "wave"),
 		display.Plural(k.ComputeUnits, "compute unit"), display.Count(k.Cycles), k.MeanWavesPerSIMD, k.PeakWavesPerSIMD)
 	if k.Limit != nil {
-		a.printField("Possible", "%s", describeLimit(k.Limit))
+		a.printField("", "theoretical occupancy: %s", describeLimit(k.Limit))
 	}
 	if k.Instructions == 0 {
 		return
 	}
-	a.printField("In detail", "%s, mean life %s cycles, %s", display.Plural(k.DetailedWaves, "wave"),
-		display.Count((k.DetailedCycles+k.DetailedWaves/2)/k.DetailedWaves), display.Plural(k.Instructions, "instruction"))
+	a.printField("Traced", "%s on the target CU, mean wave duration %s cycles, %s", display.Plural(k.DetailedWaves, "wave"),
+		display.Round(k.MeanWaveCycles()), display.Plural(k.Instructions, "instruction"))
 	total := k.States.Total()
 	a.printField("Wave time", "exec %s, wait %s, stall %s, idle %s", display.Percent(k.States.Exec, total),
 		display.Percent(k.States.Wait, total), display.Percent(k.States.Stall, total), display.Percent(k.States.Idle, total))

@@ -30,19 +30,16 @@ func showWaits(c *analysisCommand, results *analysis.Results) error {
 	return c.deliver(limited, func() {
 		c.eachKernel(r.Kernels, func(k *analysis.Kernel) {
 			if c.hasCode(k) {
-				c.printWaits(k, where(r.Waits, func(w *analysis.Wait) bool { return w.KernelID == k.ID }))
-				c.printBarriers(k, where(r.Barriers, func(b *analysis.Barrier) bool { return b.KernelID == k.ID }))
+				waits, barriers := r.Stalls(k.ID)
+				c.printWaits(k, waits, where(r.Waits, func(w *analysis.Wait) bool { return w.KernelID == k.ID }))
+				c.printBarriers(k, barriers, where(r.Barriers, func(b *analysis.Barrier) bool { return b.KernelID == k.ID }))
 			}
 		})
 	})
 }
 
-func (c *analysisCommand) printWaits(k *analysis.Kernel, waits []analysis.Wait) {
+func (c *analysisCommand) printWaits(k *analysis.Kernel, total int64, waits []analysis.Wait) {
 	const shownCauses = 4
-	var total int64
-	for _, w := range waits {
-		total += w.Stall
-	}
 	c.printf("\nWaits for memory: %s cycles, %s of wave time", display.Count(total), display.Percent(total, k.WaveCycles))
 	if len(waits) == 0 {
 		return
@@ -88,13 +85,9 @@ func causeDistance(cause *analysis.Cause) string {
 	return fmt.Sprintf("%s cycles, %s instr.", display.Round(*cause.DistanceCycles), display.Round(*cause.DistanceInstructions))
 }
 
-func (c *analysisCommand) printBarriers(k *analysis.Kernel, barriers []analysis.Barrier) {
+func (c *analysisCommand) printBarriers(k *analysis.Kernel, total int64, barriers []analysis.Barrier) {
 	if len(barriers) == 0 {
 		return
-	}
-	var total int64
-	for _, b := range barriers {
-		total += b.Stall
 	}
 	c.printf("\nBarriers: %s cycles, %s of wave time", display.Count(total), display.Percent(total, k.WaveCycles))
 	shown := limit(c, barriers)
@@ -115,14 +108,14 @@ func (c *analysisCommand) printBarriers(k *analysis.Kernel, barriers []analysis.
 
 func (c *analysisCommand) printLatecomers(b *analysis.Barrier) {
 	if b.Meetings == 0 {
-		c.printf("  who comes last is unknown: no two waves of one workgroup were seen to meet here")
+		c.printf("  the last to arrive is unknown: no two waves of one workgroup were seen here together")
 		return
 	}
 	var last []string
 	for _, l := range b.Last[:min(len(b.Last), 4)] {
 		last = append(last, fmt.Sprintf("wave %d (%s)", l.Wave, display.Percent(l.Meetings, b.Meetings)))
 	}
-	c.printf("  last to come, in %s of traced waves: %s", display.Plural(b.Meetings, "meeting"), strings.Join(last, ", "))
+	c.printf("  last to arrive, in %s: %s", display.Plural(b.Meetings, "barrier instance"), strings.Join(last, ", "))
 	c.printf("  it trails the others by %s cycles; since the barrier before, it spent more than they did", figure(b.Lateness))
 	c.printExtra(b.Lateness, b.Classes, b.Sites)
 }

@@ -28,21 +28,21 @@ func (c *analysisCommand) printLifetimes(l *analysis.Lifetimes) {
 		c.printf("\nThe trace holds no wave from its start to its end.")
 		return
 	}
-	c.printf("\nLifetime in cycles")
+	c.printf("\nWave duration in cycles")
 	if l.All.Count > 0 {
 		c.printf("  all %s: %s", display.Plural(l.All.Count, "wave"), describeSpread(l.All))
 	}
 	if l.Detailed.Count > 0 {
-		c.printf("  the %s in detail: %s", display.Count(l.Detailed.Count), describeSpread(l.Detailed))
+		c.printf("  the %s instruction-traced: %s", display.Count(l.Detailed.Count), describeSpread(l.Detailed))
 	}
 	if l.Cut > 0 {
-		c.printf("  left out, as their end is missing: %s in detail", display.Plural(l.Cut, "wave"))
+		c.printf("  left out, as their end is missing: %s", display.Plural(l.Cut, "instruction-traced wave"))
 	}
 	var tallest int64
 	for _, bin := range l.Histogram {
 		tallest = max(tallest, bin.All, bin.Detailed)
 	}
-	t := display.NewTable(">from", ">to", ">waves", ">in detail", "")
+	t := display.NewTable(">from", ">to", ">waves", ">traced", "")
 	for _, bin := range l.Histogram {
 		t.Add(display.Count(bin.From), display.Count(bin.To-1), display.Count(bin.All), display.Count(bin.Detailed),
 			display.Bar(float64(max(bin.All, bin.Detailed))/float64(tallest), chartWidth*3/4))
@@ -51,7 +51,8 @@ func (c *analysisCommand) printLifetimes(l *analysis.Lifetimes) {
 	if len(l.Slowest) == 0 {
 		return
 	}
-	c.printf("\nThe slowest waves in detail, against the median one: %s cycles, %s", display.Count(l.Median.Lifetime), display.Plural(l.Median.Instructions, "instruction"))
+	c.printf("\nThe slowest instruction-traced waves, against the median one: %s cycles, %s",
+		display.Count(l.Median.Lifetime), display.Plural(l.Median.Instructions, "instruction"))
 	for _, w := range l.Slowest[:min(len(l.Slowest), 3)] {
 		c.printf("\n%s: %s cycles (+%s, +%s), %s", waveName(&w.WaveRef), display.Count(w.Lifetime), display.Count(w.Excess),
 			display.Percent(w.Excess, l.Median.Lifetime), display.Plural(w.Instructions, "instruction"))

@@ -4,7 +4,7 @@
 //
 // The sample types are AMD's totals (hits, latency, stall and idle) and the
 // default, cycles: latency plus idle, less what overlaps the wave's earlier
-// instructions. All are summed over waves.
+// instructions. All are summed over waves, and are the figures of analysis.Hotspots.
 package pprof
 
 import (
@@ -24,7 +24,7 @@ import (
 )
 
 // formatVersion rises only when a sample type changes its meaning.
-const formatVersion = 1
+const formatVersion = 2
 
 // Options adjust an export. The zero value writes everything.
 type Options struct {
@@ -44,19 +44,18 @@ const (
 	numTypes
 )
 
-type costs [numTypes]int64
-
 // Write decodes a trace and writes a gzipped profile. The diagnostics are among
 // its comments.
 func Write(ctx context.Context, trace *att.Trace, w io.Writer, options Options) ([]att.Diagnostic, error) {
 	b := newBuilder(options.SourceDirs)
-	var stream streamCosts
+	var stream *wavetime.Stream
 	diagnostics, err := walk.Walk(ctx, trace, options.Selection, func(p *walk.Piece) error {
 		if p.First {
-			stream = streamCosts{busyUntil: map[int]int64{}}
+			stream = &wavetime.Stream{SkipWaits: true}
 		}
-		if stream.add(p.Batch); p.Last {
-			b.addStream(p, stream.byKernel)
+		stream.Add(p.Batch, nil)
+		if p.Last {
+			b.addStream(p, stream.Kernels)
 		}
 		return nil
 	})
@@ -90,39 +89,6 @@ func (w *checkedWriter) Write(p []byte) (n int, err error) {
 	return n, w.err
 }
 
-// streamCosts sums one stream.
-type streamCosts struct {
-	// byKernel is indexed by KernelID.
-	byKernel []wavetime.CodeTable[costs]
-	// busyUntil has the latest end of an instruction of each live wave.
-	busyUntil map[int]int64
-}
-
-func (s *streamCosts) add(b *record.Batch) {
-	s.byKernel = append(s.byKernel, make([]wavetime.CodeTable[costs], len(b.Kernels)-len(s.byKernel))...)
-	for i := range b.Waves {
-		w := &b.Waves[i]
-		byCode := &s.byKernel[w.Kernel]
-		busyUntil := s.busyUntil[w.ID]
-		if w.First {
-			busyUntil = w.Begin
-		}
-		for i := range w.Instructions {
-			inst := &w.Instructions[i]
-			c, end := byCode.At(inst.Code), max(inst.End(), busyUntil)
-			c[hits]++
-			c[latency] += inst.Duration
-			c[stall] += inst.Stall
-			c[idle] += max(0, inst.Time-busyUntil)
-			c[cycles] += end - busyUntil
-			busyUntil = end
-		}
-		if s.busyUntil[w.ID] = busyUntil; w.Last {
-			delete(s.busyUntil, w.ID)
-		}
-	}
-}
-
 // A builder makes one sample for each instruction of each kernel.
 type builder struct {
 	profile *profile.Profile
@@ -144,26 +110,42 @@ func newBuilder(sourceDirs []string) *builder {
 		},
 		DefaultSampleType: "cycles", PeriodType: &profile.ValueType{Type: "cycles", Unit: "count"}, Period: 1,
 		// The flags keep pprof from looking for a binary to take names from.
-		Mapping: []*profile.Mapping{{ID: 1, Limit: 1 << 63, File: "[gpu]", HasFunctions: true, HasFilenames: true, HasLineNumbers: true, HasInlineFrames: true}},
+		Mapping: []*profile.Mapping{{
+			ID: 1, Limit: 1 << 63, File: "[gpu]",
+			HasFunctions: true, HasFilenames: true, HasLineNumbers: true, HasInlineFrames: true,
+		}},
 	}
 	return b
 }
 
-func (b *builder) addStream(p *walk.Piece, byKernel []wavetime.CodeTable[costs]) {
+func (b *builder) addStream(p *walk.Piece, kernels []*wavetime.Kernel) {
 	d := p.Stream.Dispatch
-	for kernel := range byKernel {
-		for code, sums := range byKernel[kernel].All() {
-			if sums[hits] == 0 {
-				continue
-			}
-			key := [2]walk.Location{walk.Locate(d, p.Kernels[kernel]), walk.Locate(d, p.Code[code].Address)}
-			if b.samples[key] == nil {
-				b.samples[key] = b.newSample(d, key[0], key[1])
-			}
-			for i, sum := range sums {
-				b.samples[key].Value[i] += sum
+	for _, k := range kernels {
+		if k == nil {
+			continue
+		}
+		// One sample has the instructions without an address. AMD gives those no idle time.
+		for i := range wavetime.SiteUnknownRest {
+			b.addSite(d, k, &k.Sites[i], k.Sites[i].Gap)
+		}
+		for _, id := range k.SiteOf.All() {
+			if *id != 0 {
+				b.addSite(d, k, &k.Sites[*id], k.Sites[*id].Idle())
 			}
 		}
+	}
+}
+
+func (b *builder) addSite(d *att.Dispatch, k *wavetime.Kernel, s *wavetime.Site, idleCycles int64) {
+	if s.Hits == 0 {
+		return
+	}
+	key := [2]walk.Location{walk.Locate(d, k.Address), walk.Locate(d, s.Address)}
+	if b.samples[key] == nil {
+		b.samples[key] = b.newSample(d, key[0], key[1])
+	}
+	for i, sum := range [numTypes]int64{hits: s.Hits, latency: s.Latency, stall: s.Stall, idle: idleCycles, cycles: s.Cycles()} {
+		b.samples[key].Value[i] += sum
 	}
 }
 
@@ -172,7 +154,8 @@ func (b *builder) newSample(d *att.Dispatch, kernel, at walk.Location) *profile.
 	leaf, function := addresstable.Frame{Function: "[address unknown]"}, kernelName
 	var frames []addresstable.Frame
 	if at.Object != nil && at.Address != (record.Address{}) {
-		if frames = at.Object.Frames(at.PC); len(frames) > 0 {
+		frames = at.Object.Frames(at.PC)
+		if len(frames) > 0 {
 			leaf = frames[0]
 		}
 		leaf.Function = fmt.Sprintf("%#x %s", at.PC, at.Object.Text(at.PC))

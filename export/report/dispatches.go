@@ -9,17 +9,20 @@ import (
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/analysis"
 	"github.com/attkit/attkit/export/report/internal/detail"
-	"github.com/attkit/attkit/internal/demo"
+	"github.com/attkit/attkit/internal/gpu"
+	"github.com/attkit/attkit/internal/manifest"
 )
 
 type dispatchEntry struct {
 	analysis.DispatchRef
-	Index        int    `json:"index"`
-	GPU          string `json:"gpu"`
-	Product      string `json:"product,omitempty"`
-	Runs         []run  `json:"runs"`
-	Part         *int   `json:"part"`
-	TimelinePart *int   `json:"timeline_part"`
+	Index   int    `json:"index"`
+	GPU     string `json:"gpu"`
+	Product string `json:"product,omitempty"`
+	// HasWGP says whether its compute units are workgroup processors.
+	HasWGP       bool  `json:"has_wgp,omitempty"`
+	Runs         []run `json:"runs"`
+	Part         *int  `json:"part"`
+	TimelinePart *int  `json:"timeline_part"`
 
 	source *att.Dispatch
 }
@@ -27,7 +30,6 @@ type dispatchEntry struct {
 // A run is one kernel in one dispatch. The kernel has the name.
 type run struct {
 	analysis.KernelSummary
-	KernelID  int                       `json:"kernel_id"`
 	Occupancy *analysis.KernelOccupancy `json:"occupancy"`
 }
 
@@ -36,22 +38,14 @@ type dispatchPart struct {
 	Counters []analysis.Counter         `json:"counters"`
 }
 
-// A runKey identifies a run, or with no dispatch number a kernel.
+// A runKey identifies a run.
 type runKey struct {
 	analysis.DispatchRef
 	codeObject, pc uint64
 }
 
-func kernelKey(process string, agent, codeObject, pc uint64) runKey {
-	return runKey{analysis.DispatchRef{Process: process, Agent: agent}, codeObject, pc}
-}
-
 // listDispatches fills the index with the most important dispatches, in order.
 func (b *builder) listDispatches() {
-	kernelIDs := map[runKey]int{}
-	for _, k := range b.results.Hotspots.Kernels {
-		kernelIDs[kernelKey(k.Process, k.Agent, k.CodeObject, k.PC)] = k.ID
-	}
 	occupancies := map[runKey]analysis.KernelOccupancy{}
 	for _, o := range b.results.Occupancy.Kernels {
 		o.Kernel = ""
@@ -60,34 +54,28 @@ func (b *builder) listDispatches() {
 	entries := []*dispatchEntry{}
 	for i, source := range b.Trace.Dispatches() {
 		d := &b.results.Summary.Dispatches[i]
-		b.index.Synthetic = b.index.Synthetic || d.Product == demo.Product
+		b.index.Synthetic = b.index.Synthetic || d.Product == manifest.SyntheticProduct
 		entry := &dispatchEntry{
 			DispatchRef: analysis.DispatchRef{Process: d.Process, Agent: d.Agent, Dispatch: d.Dispatch},
 			Index:       i, GPU: d.GPU, Product: d.Product, Runs: []run{}, source: source,
+			HasWGP: gpu.ArchOf(source.GPU().Generation).HasWGP,
 		}
 		for _, k := range d.Kernels {
-			id, known := kernelIDs[kernelKey(d.Process, d.Agent, k.CodeObject, k.PC)]
-			if !known {
-				continue
-			}
 			k.Name, k.TopStalls = "", nil
-			r := run{KernelSummary: k, KernelID: id}
+			r := run{KernelSummary: k}
 			if o, ok := occupancies[runKey{entry.DispatchRef, k.CodeObject, k.PC}]; ok {
 				r.Occupancy = &o
 			}
 			entry.Runs = append(entry.Runs, r)
 		}
-		slices.SortStableFunc(entry.Runs, heavierFirst)
+		slices.SortStableFunc(entry.Runs, largerFirst)
 		entries = append(entries, entry)
 	}
 	rankDispatches(entries)
 	b.index.Dispatches = first(entries, maxListedDispatches)
 }
 
-// heavierFirst ranks runs with instructions above those without, then by time.
-func heavierFirst(a, b run) int {
-	return cmp.Or(cmp.Compare(min(b.Instructions, 1), min(a.Instructions, 1)), cmp.Compare(b.WaveCycles, a.WaveCycles))
-}
+func largerFirst(a, b run) int { return a.Compare(&b.KernelSummary) }
 
 // rankDispatches puts the largest dispatch of every kernel before the second largest of any.
 func rankDispatches(entries []*dispatchEntry) {
@@ -97,7 +85,7 @@ func rankDispatches(entries []*dispatchEntry) {
 		}
 		return d.Runs[0]
 	}
-	slices.SortStableFunc(entries, func(a, b *dispatchEntry) int { return heavierFirst(lead(a), lead(b)) })
+	slices.SortStableFunc(entries, func(a, b *dispatchEntry) int { return largerFirst(lead(a), lead(b)) })
 	seen := map[int]int{}
 	turns := map[*dispatchEntry]int{}
 	for _, d := range entries {

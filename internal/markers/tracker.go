@@ -70,25 +70,15 @@ type Tracker struct {
 	Unmatched int64
 
 	// kernels has the kernel of each resident wave, plus 1.
-	kernels *[slots]record.KernelID
-	stacks  *[slots]*stack
+	kernels *[record.NumPlaces]record.KernelID
+	stacks  *[record.NumPlaces]*stack
 	region  Region
-}
-
-const slots = 2 * 16 * 4 * 32
-
-func slotOf(p record.Place) int {
-	return ((int(p.SA&1)*16+int(p.CU&15))*4+int(p.SIMD&3))*32 + int(p.Slot&31)
-}
-
-func placeOf(slot int) record.Place {
-	return record.Place{SA: uint8(slot >> 11), CU: uint8(slot >> 7 & 15), SIMD: uint8(slot >> 5 & 3), Slot: uint8(slot & 31)}
 }
 
 // Add takes the stream's next batch.
 func (t *Tracker) Add(b *record.Batch) {
 	if t.kernels == nil {
-		t.kernels = new([slots]record.KernelID)
+		t.kernels = new([record.NumPlaces]record.KernelID)
 	}
 	data := b.ShaderData
 	for _, e := range b.Occupancy {
@@ -100,7 +90,7 @@ func (t *Tracker) Add(b *record.Batch) {
 		if e.Inferred {
 			continue
 		}
-		slot := slotOf(e.Place)
+		slot := e.Place.Index()
 		t.vacate(slot, e.Time)
 		if e.Start {
 			t.kernels[slot] = e.Kernel + 1
@@ -110,7 +100,7 @@ func (t *Tracker) Add(b *record.Batch) {
 		t.take(b, d)
 	}
 	if b.Last && t.stacks != nil {
-		for slot := range slots {
+		for slot := range record.NumPlaces {
 			t.vacate(slot, b.Time)
 		}
 	}
@@ -129,12 +119,12 @@ func (t *Tracker) vacate(slot int, time int64) {
 func (t *Tracker) kernel(slot int) record.KernelID { return max(t.kernels[slot], 1) - 1 }
 
 func (t *Tracker) take(b *record.Batch, d record.ShaderData) {
-	slot := slotOf(d.Place)
+	slot := d.Place.Index()
 	if d.Flags&record.ShaderDataFromTrap != 0 || t.SkipUnplaced && t.kernels[slot] == 0 {
 		return
 	}
 	if t.stacks == nil {
-		t.stacks = new([slots]*stack)
+		t.stacks = new([record.NumPlaces]*stack)
 	}
 	if t.stacks[slot] == nil {
 		t.stacks[slot] = &stack{names: t.Lookup(b.Kernels[t.kernel(slot)])}
@@ -162,7 +152,7 @@ func (t *Tracker) take(b *record.Batch, d record.ShaderData) {
 	case d.Value&opens != 0:
 		s.markers, s.scopes = append(s.markers, s.names.marker(id, Unnamed)), append(s.scopes, openScope{begin: d.Time})
 		if t.Enter != nil {
-			t.Enter(&Region{Marker: s.markers[len(s.markers)-1], Place: placeOf(slot), Kernel: t.kernel(slot), Begin: d.Time})
+			t.Enter(&Region{Marker: s.markers[len(s.markers)-1], Place: record.PlaceAt(slot), Kernel: t.kernel(slot), Begin: d.Time})
 		}
 	case d.Value&closes == 0:
 		t.emit(slot, Region{Marker: s.names.marker(id, Point), Begin: d.Time, End: d.Time, IsPoint: true})
@@ -182,7 +172,7 @@ func (t *Tracker) close(slot int, time int64, cut bool) {
 }
 
 func (t *Tracker) emit(slot int, r Region) {
-	r.Place, r.Kernel, r.Outer = placeOf(slot), t.kernel(slot), t.stacks[slot].markers
+	r.Place, r.Kernel, r.Outer = record.PlaceAt(slot), t.kernel(slot), t.stacks[slot].markers
 	t.region = r
 	t.Visit(&t.region)
 }

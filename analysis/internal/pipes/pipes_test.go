@@ -7,25 +7,27 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/attkit/attkit/internal/wavetime"
 )
 
 func TestTimelineAgreesWithCountingCycles(t *testing.T) {
 	const length = 40_000
 	random := rand.New(rand.NewPCG(1, 1))
 	var timeline Timeline
-	busy := new([length + 5000][None]bool)
+	busy := new([length + 5000][wavetime.NoPipe]bool)
 	for range 1500 {
-		pipe, begin, cycles := Pipe(random.IntN(4)), random.Int64N(length), 1+random.Int64N(70)
+		pipe, begin, cycles := wavetime.Pipe(random.IntN(4)), random.Int64N(length), 1+random.Int64N(70)
 		if begin > 10_000 && begin < 20_000 {
 			continue // a silence
 		}
-		if pipe == Matrix {
+		if pipe == wavetime.PipeMatrix {
 			timeline.Queue(begin, cycles)
 		} else {
 			timeline.Work(pipe, begin, begin+cycles)
 		}
 		for time := begin; cycles > 0; time++ {
-			if pipe != Matrix || !busy[time][pipe] {
+			if pipe != wavetime.PipeMatrix || !busy[time][pipe] {
 				busy[time][pipe] = true
 				cycles--
 			}
@@ -33,7 +35,7 @@ func TestTimelineAgreesWithCountingCycles(t *testing.T) {
 	}
 	require.GreaterOrEqual(t, timeline.Seal(length+PageCycles), int64(length))
 	for range 300 {
-		pipe, begin := Pipe(random.IntN(4)), random.Int64N(length)
+		pipe, begin := wavetime.Pipe(random.IntN(4)), random.Int64N(length)
 		end, want := begin+random.Int64N(length-begin), int64(0)
 		for time := begin; time < end; time++ {
 			if slices.Contains(busy[time][:pipe+1], true) {
@@ -48,13 +50,13 @@ func TestTimelineKeepsTheTotalOfWhatItAverages(t *testing.T) {
 	const pages = 3 * maxPages
 	var timeline Timeline
 	for time := int64(0); time < pages*PageCycles; time += PageCycles {
-		timeline.Work(Vector, time, time+10)
+		timeline.Work(wavetime.PipeVector, time, time+10)
 		timeline.Seal(time + PageCycles)
 		timeline.Forget(0)
 	}
 	assert.LessOrEqual(t, len(timeline.pages), maxPages)
-	assert.EqualValues(t, 10*pages, timeline.Busy(Scalar, 0, pages*PageCycles))
-	assert.InDelta(t, 5*pages, timeline.Busy(Scalar, 0, pages*PageCycles/2), 10)
+	assert.EqualValues(t, 10*pages, timeline.Busy(wavetime.PipeScalar, 0, pages*PageCycles))
+	assert.InDelta(t, 5*pages, timeline.Busy(wavetime.PipeScalar, 0, pages*PageCycles/2), 10)
 }
 
 func TestStretches(t *testing.T) {

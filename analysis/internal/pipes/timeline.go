@@ -5,19 +5,8 @@ package pipes
 import (
 	"math/bits"
 	"slices"
-)
 
-// A Pipe is a kind of unit. Lower values rank higher.
-type Pipe uint8
-
-// The pipes.
-const (
-	Matrix Pipe = iota
-	Vector
-	Memory
-	Scalar
-	// None is for instructions that need no unit.
-	None
+	"github.com/attkit/attkit/internal/wavetime"
 )
 
 const (
@@ -36,13 +25,15 @@ const (
 // those of the pipes below it, and counts them.
 type page struct {
 	index int64
-	busy  [pageWords][None]uint64
+	busy  [pageWords][wavetime.NoPipe]uint64
 	// within counts the busy cycles before each word, and before those before the page.
-	within [pageWords + 1][None]uint16
-	before [None]int64
+	within [pageWords + 1][wavetime.NoPipe]uint16
+	before [wavetime.NoPipe]int64
 }
 
-func (p *page) after(pipe Pipe) int64 { return p.before[pipe] + int64(p.within[pageWords][pipe]) }
+func (p *page) after(pipe wavetime.Pipe) int64 {
+	return p.before[pipe] + int64(p.within[pageWords][pipe])
+}
 
 // A Timeline holds the busy cycles of a window of time. Work is added at any
 // time that is not yet sealed, and sealed time can be asked about. Only the pages
@@ -55,7 +46,7 @@ type Timeline struct {
 	indices []int64
 	// horizon is the index of the first page that is open.
 	horizon int64
-	total   [None]int64
+	total   [wavetime.NoPipe]int64
 	recent  *page
 	// hint is the position that search found last.
 	hint int
@@ -75,7 +66,7 @@ func (t *Timeline) search(index int64) (int, bool) {
 }
 
 // open returns the word of a time, or nil if the time is sealed or the window full.
-func (t *Timeline) open(time int64) *[None]uint64 {
+func (t *Timeline) open(time int64) *[wavetime.NoPipe]uint64 {
 	index := time >> pageShift
 	if index < t.horizon {
 		return nil
@@ -100,7 +91,7 @@ func (t *Timeline) newPage(index int64) *page {
 	}
 	p := t.spare[last]
 	t.spare = t.spare[:last]
-	p.index, p.busy = index, [pageWords][None]uint64{}
+	p.index, p.busy = index, [pageWords][wavetime.NoPipe]uint64{}
 	return p
 }
 
@@ -108,7 +99,7 @@ func (t *Timeline) newPage(index int64) *page {
 func run(offset, n int64) uint64 { return (1<<uint64(n) - 1) << (offset & 63) }
 
 // Work marks a pipe as busy from begin to end.
-func (t *Timeline) Work(pipe Pipe, begin, end int64) {
+func (t *Timeline) Work(pipe wavetime.Pipe, begin, end int64) {
 	time := begin
 	for stop := min(end, time+longestWork); time < stop; time = time&^63 + 64 {
 		if word := t.open(time); word != nil {
@@ -126,13 +117,13 @@ func (t *Timeline) Queue(begin, cycles int64) {
 		if word == nil {
 			return
 		}
-		rest, room := word[Matrix]>>(time&63), 64-time&63
+		rest, room := word[wavetime.PipeMatrix]>>(time&63), 64-time&63
 		if rest&1 != 0 {
 			time += int64(bits.TrailingZeros64(^rest))
 			continue
 		}
 		n := min(left, room, int64(bits.TrailingZeros64(rest)))
-		word[Matrix] |= run(time, n)
+		word[wavetime.PipeMatrix] |= run(time, n)
 		time, left = time+n, left-n
 	}
 }
@@ -149,19 +140,19 @@ func (t *Timeline) Seal(time int64) int64 {
 		var matrix, vector, memory, scalar int
 		for i := range p.busy {
 			w := &p.busy[i]
-			if w[Matrix]|w[Vector]|w[Memory]|w[Scalar] != 0 {
-				w[Vector] |= w[Matrix]
-				w[Memory] |= w[Vector]
-				w[Scalar] |= w[Memory]
-				matrix += bits.OnesCount64(w[Matrix])
-				vector += bits.OnesCount64(w[Vector])
-				memory += bits.OnesCount64(w[Memory])
-				scalar += bits.OnesCount64(w[Scalar])
+			if w[wavetime.PipeMatrix]|w[wavetime.PipeVector]|w[wavetime.PipeMemory]|w[wavetime.PipeScalar] != 0 {
+				w[wavetime.PipeVector] |= w[wavetime.PipeMatrix]
+				w[wavetime.PipeMemory] |= w[wavetime.PipeVector]
+				w[wavetime.PipeScalar] |= w[wavetime.PipeMemory]
+				matrix += bits.OnesCount64(w[wavetime.PipeMatrix])
+				vector += bits.OnesCount64(w[wavetime.PipeVector])
+				memory += bits.OnesCount64(w[wavetime.PipeMemory])
+				scalar += bits.OnesCount64(w[wavetime.PipeScalar])
 			}
-			p.within[i+1] = [None]uint16{uint16(matrix), uint16(vector), uint16(memory), uint16(scalar)}
+			p.within[i+1] = [wavetime.NoPipe]uint16{uint16(matrix), uint16(vector), uint16(memory), uint16(scalar)}
 		}
 		p.before = t.total
-		for pipe := range None {
+		for pipe := range wavetime.NoPipe {
 			t.total[pipe] = p.after(pipe)
 		}
 	}
@@ -186,7 +177,7 @@ func (t *Timeline) drop(from, to int) {
 
 // Busy returns the cycles from begin to end in which a pipe, or one that ranks
 // higher, was at work.
-func (t *Timeline) Busy(pipe Pipe, begin, end int64) int64 {
+func (t *Timeline) Busy(pipe wavetime.Pipe, begin, end int64) int64 {
 	if end <= begin {
 		return 0
 	}
@@ -195,7 +186,7 @@ func (t *Timeline) Busy(pipe Pipe, begin, end int64) int64 {
 
 // A Word has a bit for each pipe and each of 64 cycles, from a multiple of 64 on.
 // Most instructions fit in one, and can be handled without a call.
-type Word = [None]uint64
+type Word = [wavetime.NoPipe]uint64
 
 // A Page is the words of PageCycles cycles, from a multiple of that on.
 type Page = [pageWords]Word
@@ -211,13 +202,13 @@ func (t *Timeline) Page(time int64, sealed bool) *Page {
 }
 
 // rank counts the page's busy cycles before one of its own.
-func (p *page) rank(pipe Pipe, time int64) int64 {
+func (p *page) rank(pipe wavetime.Pipe, time int64) int64 {
 	word := time >> 6 & (pageWords - 1)
 	return int64(p.within[word][pipe&3]) + int64(bits.OnesCount64(p.busy[word][pipe&3]&(1<<(time&63)-1)))
 }
 
 // rank counts all busy cycles before one.
-func (t *Timeline) rank(pipe Pipe, time int64) int64 {
+func (t *Timeline) rank(pipe wavetime.Pipe, time int64) int64 {
 	at, found := t.search(time >> pageShift)
 	if at >= t.sealed {
 		return t.total[pipe]

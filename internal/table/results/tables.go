@@ -1,7 +1,7 @@
 // Package results lays an analysis result out as tables, with the names that
 // its JSON has. Each list of structs becomes a table. A struct within a row gives
 // columns with a prefix, and a list within a row gives a table of its own, whose
-// first column is the number of that row.
+// first column is the number of that row. The tags "unit" and "doc" describe a column.
 package results
 
 import (
@@ -15,6 +15,7 @@ import (
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/internal/staging"
 	"github.com/attkit/attkit/internal/table"
+	"github.com/attkit/attkit/record"
 )
 
 // A layout says how the values of one type become the rows of a table.
@@ -35,29 +36,7 @@ type child struct {
 	*layout
 }
 
-// diagnosticRow is what an att.Diagnostic is in JSON.
-type diagnosticRow struct {
-	Severity string `json:"severity"`
-	Kind     string `json:"kind"`
-	Count    int64  `json:"count"`
-	Message  string `json:"message"`
-	Path     string `json:"path"`
-	Dispatch *int   `json:"dispatch"`
-	SE       *int   `json:"se"`
-}
-
 var diagnosticType = reflect.TypeFor[att.Diagnostic]()
-
-func rowOf(d att.Diagnostic) diagnosticRow {
-	row := diagnosticRow{Severity: d.Severity.String(), Kind: string(d.Kind), Count: d.Count, Message: d.Message, Path: d.Path}
-	if d.Dispatch != nil {
-		row.Dispatch = &d.Dispatch.ID
-	}
-	if d.Stream != nil {
-		row.SE = &d.Stream.SE
-	}
-	return row
-}
 
 // Write writes the lists of a result, which is a struct or points to one, as
 // tables whose names begin with name. It returns the names. The files appear only
@@ -97,10 +76,24 @@ func (l *layout) descendants() (all []*layout) {
 	return all
 }
 
-// A field is where in a row a value is: the structs around it, and its own name.
+// A field is a value in a row, described by its own tags and those of the structs around it.
 type field struct {
-	outer    []string
+	names, docs []string
+	// unit is the innermost one given, so that a statistic has that of its values.
+	unit     string
 	nullable bool
+}
+
+func (at field) enter(f reflect.StructField, name string) field {
+	if !f.Anonymous {
+		at.names = append(slices.Clip(at.names), name)
+	}
+	if doc := f.Tag.Get("doc"); doc != "" {
+		at.docs = append(slices.Clip(at.docs), doc)
+	}
+	at.unit = cmp.Or(f.Tag.Get("unit"), at.unit)
+	at.nullable = at.nullable || f.Type.Kind() == reflect.Pointer
+	return at
 }
 
 func (l *layout) addFields(t reflect.Type, path []int, at field) error {
@@ -109,21 +102,18 @@ func (l *layout) addFields(t reflect.Type, path []int, at field) error {
 		if name == "-" || !f.IsExported() {
 			continue
 		}
-		path, inner, kind := append(slices.Clone(path), f.Index...), at, f.Type
+		path, inner, kind := append(slices.Clone(path), f.Index...), at.enter(f, name), f.Type
 		if kind.Kind() == reflect.Pointer {
-			kind, inner.nullable = kind.Elem(), true
+			kind = kind.Elem()
 		}
 		var err error
 		switch {
 		case kind.Kind() == reflect.Struct:
-			if !f.Anonymous {
-				inner.outer = append(slices.Clone(at.outer), name)
-			}
 			err = l.addFields(kind, path, inner)
 		case kind.Kind() == reflect.Slice && kind.Elem().Kind() != reflect.String:
-			err = l.addChild(cmp.Or(f.Tag.Get("table"), name), kind.Elem(), path)
+			err = l.addChild(cmp.Or(f.Tag.Get("table"), name), kind.Elem(), path, field{}.enter(f, name))
 		case l.schema.Doc != "": // the result's own figures are in no table
-			err = l.addColumn(name, kind, path, inner)
+			err = l.addColumn(kind, path, inner)
 		}
 		if err != nil {
 			return err
@@ -132,7 +122,7 @@ func (l *layout) addFields(t reflect.Type, path []int, at field) error {
 	return nil
 }
 
-func (l *layout) addChild(name string, element reflect.Type, path []int) error {
+func (l *layout) addChild(name string, element reflect.Type, path []int, list field) error {
 	c := &layout{linked: l.schema.Doc != "", numbered: element.Kind() != reflect.Struct}
 	c.schema.Name = l.schema.Name + "_" + name
 	if name == l.schema.Name {
@@ -145,17 +135,21 @@ func (l *layout) addChild(name string, element reflect.Type, path []int) error {
 	}
 	switch {
 	case c.numbered:
-		c.schema.Columns = append(c.schema.Columns, table.Column{Name: "point", Type: table.Int64, Unit: "index", Doc: "Position in the series; its time is origin + point × step"})
-		return c.addColumn(name, element, nil, field{})
+		c.schema.Columns = append(c.schema.Columns, table.Column{
+			Name: "point", Type: table.Int64, Unit: "index", Doc: "Position in the series; its time is origin + point × step",
+		})
+		return c.addColumn(element, nil, list)
 	case element == diagnosticType:
-		element = reflect.TypeFor[diagnosticRow]()
+		element = reflect.TypeFor[record.DiagnosticRow]()
 	}
 	return c.addFields(element, nil, field{})
 }
 
-func (l *layout) addColumn(name string, t reflect.Type, path []int, at field) error {
-	column, err := describe(l.schema.Name, at.outer, name)
-	column.Nullable = at.nullable
+func (l *layout) addColumn(t reflect.Type, path []int, at field) error {
+	column := table.Column{Name: strings.Join(at.names, "_"), Unit: at.unit, Doc: strings.Join(at.docs, ": "), Nullable: at.nullable}
+	if column.Unit == "" || len(at.docs) < len(at.names) {
+		return fmt.Errorf("the column %s of the table %s has no description", column.Name, l.schema.Name)
+	}
 	switch kind := t.Kind(); {
 	case t.Implements(reflect.TypeFor[encoding.TextMarshaler]()), kind == reflect.String, kind == reflect.Slice, kind == reflect.Array:
 		column.Type = table.String
@@ -169,7 +163,7 @@ func (l *layout) addColumn(name string, t reflect.Type, path []int, at field) er
 		column.Type = table.Int64
 	}
 	l.schema.Columns, l.paths = append(l.schema.Columns, column), append(l.paths, path)
-	return err
+	return nil
 }
 
 // follow returns the value at a path, or the zero Value if a pointer on it is nil.
@@ -193,7 +187,7 @@ func (l *layout) writeChildren(row reflect.Value) {
 
 func (l *layout) writeRow(row reflect.Value, parent int64, position int) {
 	if row.Type() == diagnosticType {
-		row = reflect.ValueOf(rowOf(row.Interface().(att.Diagnostic)))
+		row = reflect.ValueOf(row.Interface().(att.Diagnostic).Row())
 	}
 	b, columns := l.builder, l.schema.Columns[len(l.schema.Columns)-len(l.paths):]
 	if l.linked {

@@ -1,7 +1,10 @@
 package detail
 
 import (
+	"cmp"
+
 	att "github.com/attkit/attkit"
+	"github.com/attkit/attkit/internal/wavetime"
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
 )
@@ -20,48 +23,24 @@ type Code struct {
 func describe(d *att.Dispatch, code record.Code, category record.Category) Code {
 	c := Code{Kind: KindOf(code.Inst), Text: category.String()}
 	if code.Inst.Class == isa.ClassUnknown {
-		c.Kind = categoryKinds[category]
+		c.Kind = colourOf(wavetime.KindOfCategory(category))
 	}
 	if object := d.Object(code.Address.CodeObject); object != nil && code.Address != (record.Address{}) {
 		c.Resolved, c.CodeObject, c.PC, c.Text = true, code.Address.CodeObject, code.Address.PC, object.Text(code.Address.PC)
 		c.MatrixCycles, _ = code.Inst.MatrixCycles()
-	}
-	if c.Kind == "" {
-		c.Kind = "other"
 	}
 	return c
 }
 
 // Without the code, a wait cannot be told from a barrier, nor a matrix
 // instruction from other vector arithmetic.
-var categoryKinds = map[record.Category]string{
-	record.CategorySMEM: "smem", record.CategoryLDS: "lds", record.CategoryVALU: "valu", record.CategoryImmed: "wait",
-	record.CategorySALU: "salu", record.CategoryJump: "salu", record.CategoryNext: "salu",
-	record.CategoryVMEM: "vmem", record.CategoryFLAT: "vmem", record.CategoryBVH: "vmem",
+var colours = [wavetime.NumKinds]string{
+	wavetime.KindMatrix: "matrix", wavetime.KindVALU: "valu", wavetime.KindSALU: "salu", wavetime.KindBranch: "salu",
+	wavetime.KindSMEM: "smem", wavetime.KindVMEM: "vmem", wavetime.KindScratch: "vmem", wavetime.KindLDS: "lds",
+	wavetime.KindWait: "wait", wavetime.KindImmediate: "wait", wavetime.KindBarrier: "barrier", wavetime.KindBarrierSignal: "barrier",
 }
 
+func colourOf(kind wavetime.Kind) string { return cmp.Or(colours[kind], "other") }
+
 // KindOf names the colour that an instruction has on the page.
-func KindOf(in isa.Inst) string {
-	switch {
-	case in.Traits.Has(isa.Matrix):
-		return "matrix"
-	case in.Traits.Has(isa.Barrier | isa.BarrierSignal):
-		return "barrier"
-	case in.Traits.Has(isa.WaitCount):
-		return "wait"
-	}
-	switch in.Class {
-	case isa.ClassSMEM:
-		return "smem"
-	case isa.ClassSALU, isa.ClassBranch:
-		return "salu"
-	case isa.ClassVMEM, isa.ClassFLAT, isa.ClassBVH:
-		return "vmem"
-	case isa.ClassLDS:
-		return "lds"
-	case isa.ClassVALU:
-		return "valu"
-	default:
-		return "other"
-	}
-}
+func KindOf(in isa.Inst) string { return colourOf(wavetime.KindOf(&in)) }

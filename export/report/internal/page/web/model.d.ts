@@ -50,6 +50,7 @@ interface Dispatch {
   dispatch: number;
   gpu: string;
   product?: string;
+  has_wgp?: boolean;
   runs: Run[];
   /** A DispatchPart, unless it was left out. */
   part: number | null;

@@ -181,7 +181,7 @@ export function limiters(limit) {
  * @param {{se: number, sa: number, cu: number}} unit
  */
 export function unitName(dispatch, { se, sa, cu }) {
-  return dispatch?.gpu.startsWith("gfx1") ? `SE ${se}, SA ${sa}, WGP ${cu}` : `SE ${se}, CU ${cu}`;
+  return dispatch?.has_wgp ? `SE ${se}, SA ${sa}, WGP ${cu}` : `SE ${se}, CU ${cu}`;
 }
 
 /** @param {number} waves */

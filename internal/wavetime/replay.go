@@ -1,17 +1,17 @@
-// Package wavetime follows a wave's counters of unfinished memory operations,
-// to tell which operations each wait was for. It uses the order of the
-// instructions only: a trace does not say when memory answered.
-//
-// Operations on one counter finish in order, except those that package isa calls
-// unordered. Different counters have no order between them.
 package wavetime
 
 import (
 	"slices"
 
+	"github.com/attkit/attkit/internal/gpu"
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
 )
+
+// The replay follows a wave's counters of unfinished memory operations, to tell which
+// operations each wait was for. It uses the order of the instructions only: a trace
+// does not say when memory answered. Operations on one counter finish in order, except
+// those that package isa calls unordered. Different counters have no order between them.
 
 // An Op is one execution of a memory instruction.
 type Op struct {
@@ -72,14 +72,14 @@ type Program struct {
 // Update takes in a batch's new instructions. Call it before replaying the batch.
 func (p *Program) Update(b *record.Batch) {
 	for i := len(p.effects); i < len(b.Code); i++ {
-		p.effects = append(p.effects, effectOf(&b.Code[i].Inst, b.Info.Generation))
+		p.effects = append(p.effects, effectOf(&b.Code[i].Inst, gpu.ArchOf(b.Info.Generation)))
 	}
 }
 
 // Matters reports whether [Counters.Step] needs to see an instruction.
 func (p *Program) Matters(code record.CodeID) bool { return code == 0 || p.effects[code] != nil }
 
-func effectOf(inst *isa.Inst, generation int) *effect {
+func effectOf(inst *isa.Inst, arch *gpu.Arch) *effect {
 	switch {
 	case inst.Traits.Has(isa.WaitCount):
 		e := &effect{isWait: true}
@@ -89,7 +89,7 @@ func effectOf(inst *isa.Inst, generation int) *effect {
 			}
 		}
 		return e
-	case inst.Traits.Has(isa.Barrier) && (generation == 10 || generation == 11):
+	case inst.Traits.Has(isa.Barrier) && arch.BarrierTimeInNext:
 		return &effect{hidesInNext: true}
 	case inst.Class == isa.ClassVALU || inst.Class == isa.ClassUnknown:
 		return nil

@@ -7,9 +7,26 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/internal/display"
+	"github.com/attkit/attkit/internal/gpu"
 	"github.com/attkit/attkit/internal/inlinestack"
+	"github.com/attkit/attkit/internal/wavetime"
 	"github.com/attkit/attkit/isa"
 )
+
+// A Finding is something that costs a kernel much of its time.
+type Finding struct {
+	// Kind is a stable name, such as "barrier" or "tail".
+	Kind string `json:"kind"`
+	// Share is the part that it takes of what ShareOf names: "wave time" or
+	// "kernel time".
+	Share   float64 `json:"share"`
+	ShareOf string  `json:"share_of"`
+	// Title says what it is, and Evidence gives the figures.
+	Title    string `json:"title"`
+	Evidence string `json:"evidence"`
+	// Command is the attdecode command that shows more, without its input.
+	Command string `json:"command"`
+}
 
 const (
 	maxFindings = 4
@@ -20,11 +37,11 @@ const (
 	ofKernelTime = "kernel time"
 )
 
-// A suspect is a way of losing time that the totals of static instructions show.
-type suspect uint8
+// A lossKind is a way of losing time that the totals of static instructions show.
+type lossKind uint8
 
 const (
-	atBarrier suspect = iota
+	atBarrier lossKind = iota
 	forVectorMemory
 	forLDS
 	forScalarMemory
@@ -39,10 +56,10 @@ const (
 	atEnd
 	atStart
 	inGaps
-	numSuspects
+	numLossKinds
 )
 
-var suspects = [numSuspects]struct{ kind, title, noun, command string }{
+var lossKinds = [numLossKinds]struct{ kind, title, noun, command string }{
 	atBarrier:        {"barrier", "Waves wait for each other at barriers", "barrier", "waits"},
 	forVectorMemory:  {"vector_memory_wait", "Waves wait for vector memory", "wait", "waits"},
 	forLDS:           {"lds_wait", "Waves wait for LDS", "wait", "waits"},
@@ -60,7 +77,13 @@ var suspects = [numSuspects]struct{ kind, title, noun, command string }{
 	inGaps:           {"idle", "Waves sit idle between instructions", "instruction", "hotspots"},
 }
 
-// evidence sums a suspect's cycles, and keeps the instruction with the most.
+// stallLosses says what the stall of each kind of instruction counts as.
+var stallLosses = map[wavetime.Kind]lossKind{
+	wavetime.KindNop: asleep, wavetime.KindSleep: asleep, wavetime.KindMatrix: matrixBusy, wavetime.KindVMEM: vectorMemoryFull,
+	wavetime.KindLDS: ldsFull, wavetime.KindVALU: aluBusy, wavetime.KindSALU: aluBusy,
+}
+
+// evidence sums the cycles of one kind of loss, and keeps the instruction with the most.
 type evidence struct {
 	cycles, most int64
 	sites        int
@@ -86,7 +109,7 @@ func (k *kernelDetail) findings(d *att.Dispatch, o *KernelOccupancy) []Finding {
 	return orEmpty(slices.Clone(found[:min(len(found), maxFindings)]))
 }
 
-func (k *kernelDetail) gatherEvidence(generation int) (all [numSuspects]evidence) {
+func (k *kernelDetail) gatherEvidence(arch *gpu.Arch) (all [numLossKinds]evidence) {
 	// pending has the kinds of operation on lgkmcnt since the last wait for all of them.
 	var pending isa.Class
 	const both = isa.ClassSilent
@@ -95,7 +118,7 @@ func (k *kernelDetail) gatherEvidence(generation int) (all [numSuspects]evidence
 		c := &k.code[i]
 		own, idle := c.cycles-c.idle, c.idle
 		switch {
-		case i > 0 && (generation == 10 || generation == 11) && k.code[i-1].Inst.Traits.Has(isa.Barrier):
+		case i > 0 && arch.BarrierTimeInNext && k.code[i-1].Inst.Traits.Has(isa.Barrier):
 			idle = 0 // the barrier has taken it
 		case i == 0:
 			all[atStart].add(c, idle)
@@ -103,41 +126,34 @@ func (k *kernelDetail) gatherEvidence(generation int) (all [numSuspects]evidence
 		}
 		all[inGaps].add(c, idle)
 
-		switch class, traits := c.Inst.Class, c.Inst.Traits; {
-		case traits.Has(isa.Barrier):
-			if i+1 < len(k.code) && (generation == 10 || generation == 11) {
+		switch kind := wavetime.KindOf(&c.Inst); kind {
+		case wavetime.KindBarrier:
+			if i+1 < len(k.code) && arch.BarrierTimeInNext {
 				own += k.code[i+1].idle
 			}
 			all[atBarrier].add(c, own)
-		case traits.Has(isa.WaitCount):
+		case wavetime.KindWait:
 			waits := c.Inst.Waits()
 			if !vectorMemoryUsed && c.hits <= k.DetailedWaves { // so not in a loop
 				waits[isa.CounterVM], waits[isa.CounterVS] = isa.Wait{}, isa.Wait{}
 			}
-			all[waitSuspect(&waits, pending)].add(c, min(own, c.stall))
+			all[waitLoss(&waits, pending)].add(c, min(own, c.stall))
 			if lgkm := waits[isa.CounterLGKM]; lgkm.Active && lgkm.N == 0 {
 				pending = isa.ClassUnknown
 			}
-		case traits.Has(isa.Scratch):
+		case wavetime.KindScratch:
 			all[scratchFull].add(c, own)
-		case traits.Has(isa.EndProgram):
+		case wavetime.KindEnd:
 			all[atEnd].add(c, own)
-		case class == isa.ClassImmed && !traits.Has(isa.SendMessage|isa.BarrierSignal|isa.TraceData):
-			if name := c.Inst.Mnemonic(); name == "s_sleep" || name == "s_nop" {
-				all[asleep].add(c, min(own, c.stall))
+		default:
+			if loss, stalls := stallLosses[kind]; stalls {
+				all[loss].add(c, min(own, c.stall))
 			}
-		case traits.Has(isa.Matrix):
-			all[matrixBusy].add(c, min(own, c.stall))
-		case class == isa.ClassVMEM || class == isa.ClassFLAT:
-			all[vectorMemoryFull].add(c, min(own, c.stall))
-		case class == isa.ClassLDS:
-			all[ldsFull].add(c, min(own, c.stall))
-		case class == isa.ClassVALU || class == isa.ClassSALU:
-			all[aluBusy].add(c, min(own, c.stall))
 		}
 		vectorMemoryUsed = vectorMemoryUsed || c.Inst.Class == isa.ClassVMEM || c.Inst.Class == isa.ClassFLAT
 		if class := c.Inst.Class; class == isa.ClassLDS || class == isa.ClassSMEM || class == isa.ClassFLAT {
-			if pending = cmp.Or(pending, class); pending != class {
+			pending = cmp.Or(pending, class)
+			if pending != class {
 				pending = both
 			}
 		}
@@ -145,10 +161,10 @@ func (k *kernelDetail) gatherEvidence(generation int) (all [numSuspects]evidence
 	return all
 }
 
-// waitSuspect tells from its counters what a wait is for. Before gfx12, LDS and
+// waitLoss tells from its counters what a wait is for. Before gfx12, LDS and
 // scalar memory share one, and the code just before the wait decides.
-func waitSuspect(waits *isa.Waits, pending isa.Class) suspect {
-	found := numSuspects
+func waitLoss(waits *isa.Waits, pending isa.Class) lossKind {
+	found := numLossKinds
 	for counter, wait := range waits {
 		s := forVectorMemory
 		switch c := isa.Counter(counter); {
@@ -161,7 +177,7 @@ func waitSuspect(waits *isa.Waits, pending isa.Class) suspect {
 		case c == isa.CounterLGKM:
 			s = forLDSOrScalar
 		}
-		if found != numSuspects && found != s {
+		if found != numLossKinds && found != s {
 			return forAnyMemory
 		}
 		found = s
@@ -170,8 +186,8 @@ func waitSuspect(waits *isa.Waits, pending isa.Class) suspect {
 }
 
 func (k *kernelDetail) codeFindings(d *att.Dispatch) (found []Finding) {
-	for id, e := range k.gatherEvidence(d.GPU().Generation) {
-		share, s := ratio(e.cycles, k.DetailedCycles), suspects[id]
+	for id, e := range k.gatherEvidence(gpu.ArchOf(d.GPU().Generation)) {
+		share, s := ratio(e.cycles, k.DetailedCycles), lossKinds[id]
 		if share < minShare {
 			continue
 		}
@@ -180,7 +196,7 @@ func (k *kernelDetail) codeFindings(d *att.Dispatch) (found []Finding) {
 		if e.worst.Inst.Traits.Has(isa.WaitCount) {
 			where = fmt.Sprintf("%s at %#x", at.Text, at.PC)
 		}
-		if suspect(id) == inGaps || suspect(id) == atStart {
+		if lossKind(id) == inGaps || lossKind(id) == atStart {
 			where = "the gap before " + where
 		}
 		if line := inlinestack.Short(at.Source); line != "" {
@@ -216,10 +232,10 @@ func occupancyFindings(o *KernelOccupancy) []Finding {
 	finding := func(kind, title string, share float64, format string, args ...any) Finding {
 		return Finding{kind, share, ofKernelTime, title, fmt.Sprintf(format, args...), "occupancy"}
 	}
-	const thin = "under three quarters of the peak are resident in an engine's %s %s cycles; %s"
+	const thin = "occupancy is below 75%% of peak for an engine's %s %s cycles; %s"
 	grid := fmt.Sprintf("%s ran on %s", display.Plural(o.Waves, "wave"), display.Plural(o.ComputeUnits, "compute unit"))
 	if o.Limit != nil {
-		grid += fmt.Sprintf(", enough to fill them %.2f times", ratio(float64(o.Waves), o.Limit.Waves*simdsPerUnit*float64(o.ComputeUnits)))
+		grid += fmt.Sprintf(", enough to fill them %.2f times", ratio(float64(o.Waves), o.Capacity()))
 	}
 	meanEngine := float64(o.Cycles) * (1 - o.Imbalance)
 	return []Finding{

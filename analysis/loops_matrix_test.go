@@ -5,6 +5,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/attkit/attkit/analysis/internal/flow"
+	"github.com/attkit/attkit/internal/wavetime"
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
 )
@@ -12,10 +14,10 @@ import (
 // No stream can show this today: every opcode in the tables has its cycles.
 func TestUnknownMatrixCyclesAreNotGuessed(t *testing.T) {
 	code := record.Code{Inst: isa.Inst{Traits: isa.Matrix}}
-	k := &kernelProfile{profile: profile{sites: make([]site, firstRealSite)}}
-	id := k.addSite(code)
-	k.sites[id].hits, k.order = 3, []siteID{id}
-	use := k.matrixUse()
+	k := new(kernel)
+	k.profile.Merge(&wavetime.Profile{Sites: append(make([]wavetime.Site, wavetime.FirstRealSite), wavetime.Site{Code: code, Hits: 3})})
+	k.order = k.profile.InOrder()
+	use := k.matrixUse(new(flow.MatrixTotals))
 	assert.EqualValues(t, 3, use.MatrixInstructions)
 	assert.Len(t, use.UnknownOpcodes, 1)
 	assert.Nil(t, use.MatrixCycles)

@@ -6,8 +6,6 @@ import (
 	"github.com/attkit/attkit/record"
 )
 
-// The summary's hot loops.
-
 // A tally is the little that the summary, which has to be fast, sums for each
 // static instruction. Its cycles are idle and the instruction's own time.
 type tally struct{ hits, stall, idle, cycles int64 }

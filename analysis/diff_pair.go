@@ -7,6 +7,7 @@ import (
 
 	"github.com/sergi/go-diff/diffmatchpatch"
 
+	"github.com/attkit/attkit/internal/wavetime"
 	"github.com/attkit/attkit/record"
 )
 
@@ -48,12 +49,12 @@ func pairKernels(before, after []*side) []pair[*side] {
 	return pairs
 }
 
-func (s *side) mnemonic(id siteID) string { return s.sites[id].Inst.Mnemonic() }
+func (s *side) mnemonic(id wavetime.SiteID) string { return s.profile.Sites[id].Inst.Mnemonic() }
 
-func (s *side) body(l *Loop) []siteID {
-	ids := make([]siteID, len(l.Body))
+func (s *side) body(l *Loop) []wavetime.SiteID {
+	ids := make([]wavetime.SiteID, len(l.Body))
 	for i, pc := range l.Body {
-		ids[i] = s.byAddress[record.Address{CodeObject: l.CodeObject, PC: pc}]
+		ids[i] = s.profile.ByAddress[record.Address{CodeObject: l.CodeObject, PC: pc}]
 	}
 	return ids
 }
@@ -111,8 +112,8 @@ func pairLoops(before, after *side) (pairs []pair[*Loop]) {
 
 // regions sorts the sites by their innermost loop among some. The last region
 // has those in none.
-func (s *side) regions(loops []*Loop) [][]siteID {
-	innermost := map[siteID]int{}
+func (s *side) regions(loops []*Loop) [][]wavetime.SiteID {
+	innermost := map[wavetime.SiteID]int{}
 	for i, l := range loops {
 		for _, id := range s.body(l) {
 			if other, found := innermost[id]; !found || loops[other].Depth < l.Depth {
@@ -120,7 +121,7 @@ func (s *side) regions(loops []*Loop) [][]siteID {
 			}
 		}
 	}
-	regions := make([][]siteID, len(loops)+1)
+	regions := make([][]wavetime.SiteID, len(loops)+1)
 	for _, id := range s.order {
 		at, found := innermost[id]
 		if !found {
@@ -132,7 +133,7 @@ func (s *side) regions(loops []*Loop) [][]siteID {
 }
 
 // pairSites aligns the instructions within each pair of loops, and the rest.
-func pairSites(before, after *side, loops []pair[*Loop]) (pairs []pair[siteID]) {
+func pairSites(before, after *side, loops []pair[*Loop]) (pairs []pair[wavetime.SiteID]) {
 	var inBefore, inAfter []*Loop
 	for _, p := range loops {
 		if p.before != nil && p.after != nil {
@@ -148,9 +149,9 @@ func pairSites(before, after *side, loops []pair[*Loop]) (pairs []pair[siteID]) 
 
 // align pairs the longest common sequence of opcodes, and then in order the
 // instructions that the scheduler moved.
-func align(before, after *side, a, b []siteID) (pairs []pair[siteID]) {
+func align(before, after *side, a, b []wavetime.SiteID) (pairs []pair[wavetime.SiteID]) {
 	letters := map[string]rune{}
-	spell := func(s *side, ids []siteID) []rune {
+	spell := func(s *side, ids []wavetime.SiteID) []rune {
 		text := make([]rune, len(ids))
 		for i, id := range ids {
 			if letters[s.mnemonic(id)] == 0 {
@@ -162,7 +163,7 @@ func align(before, after *side, a, b []siteID) (pairs []pair[siteID]) {
 	}
 	differ := diffmatchpatch.New()
 	differ.DiffTimeout = 0 // the result must not depend on the machine
-	var gone, added []siteID
+	var gone, added []wavetime.SiteID
 	for _, edit := range differ.DiffMainRunes(spell(before, a), spell(after, b), false) {
 		switch n := utf8.RuneCountInString(edit.Text); edit.Type {
 		case diffmatchpatch.DiffDelete:
@@ -171,7 +172,7 @@ func align(before, after *side, a, b []siteID) (pairs []pair[siteID]) {
 			added, b = append(added, b[:n]...), b[n:]
 		default:
 			for i := range n {
-				pairs = append(pairs, pair[siteID]{a[i], b[i]})
+				pairs = append(pairs, pair[wavetime.SiteID]{a[i], b[i]})
 			}
 			a, b = a[n:], b[n:]
 		}

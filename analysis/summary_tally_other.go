@@ -6,12 +6,6 @@ import "github.com/attkit/attkit/record"
 
 // Assembly may leave any part of its work to Go. Where there is none, it leaves all.
 
-var resolveShortAssembly = resolveShort
-
-func layAssembly([]step, []record.Instruction, []siteID, record.CodeID, []site, int64, int64) int {
-	return 0
-}
-
 func tallyFours(_ []tally, _ record.CodeID, _ []record.Instruction, reach int64) (done int, after int64) {
 	return 0, reach
 }

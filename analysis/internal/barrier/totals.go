@@ -1,0 +1,98 @@
+package barrier
+
+import (
+	"math"
+
+	"github.com/attkit/attkit/internal/wavetime"
+	"github.com/attkit/attkit/internal/wavetime/reuse"
+)
+
+// Totals sums the instances of one barrier instruction.
+type Totals struct {
+	Instances int64
+	// Lateness sums the times by which the last wave trailed the others' mean.
+	Lateness float64
+	// Last counts how often each wave of the workgroup was the last to arrive.
+	Last []int64
+	// Classes and Sites sum what the last wave spent beyond the others' mean.
+	Classes [wavetime.NumClasses]float64
+	Sites   []float64
+}
+
+// BySite has the totals of one kernel's barriers.
+type BySite map[wavetime.SiteID]*Totals
+
+// At returns a barrier's totals, which may be zero.
+func (b *BySite) At(id wavetime.SiteID) *Totals {
+	if *b == nil {
+		*b = BySite{}
+	}
+	if (*b)[id] == nil {
+		(*b)[id] = new(Totals)
+	}
+	return (*b)[id]
+}
+
+// addInstance accounts for entry n of the members' queues.
+func (b *BySite) addInstance(g *group, n int) {
+	var first, last *arrival
+	lastWave, others, release := 0, -1.0, int64(math.MaxInt64)
+	for i, m := range g.members {
+		if n >= len(m.queue) {
+			continue
+		}
+		a := m.queue[n]
+		if first == nil || a.time < first.time {
+			first = a
+		}
+		if last == nil || a.time >= last.time {
+			last, lastWave = a, i
+		}
+		others, release = others+1, min(release, a.release)
+	}
+	if others < 1 || last.time > release {
+		return
+	}
+	// Waves can meet at different instructions. The first to arrive waits longest.
+	totals := b.At(first.site)
+	totals.Instances++
+	totals.Last = reuse.Grown(totals.Last, lastWave+1)
+	totals.Last[lastWave]++
+	totals.Sites = reuse.Grown(totals.Sites, len(g.kernel.Sites))
+	for _, m := range g.members {
+		if n >= len(m.queue) {
+			continue
+		}
+		a, weight := m.queue[n], -1/others
+		if a == last {
+			weight = 1
+		}
+		totals.Lateness += float64(last.time-a.time) / others
+		for class, cycles := range &a.classes {
+			totals.Classes[class] += weight * float64(cycles)
+		}
+		for _, at := range a.notable {
+			totals.Sites[at.site] += weight * float64(at.cycles)
+		}
+	}
+}
+
+// Merge adds the totals of a stream, whose site i is ids[i] here.
+func (b *BySite) Merge(other BySite, ids []wavetime.SiteID) {
+	for id, from := range other {
+		to := b.At(ids[id])
+		to.Instances += from.Instances
+		to.Lateness += from.Lateness
+		to.Last = reuse.Grown(to.Last, len(from.Last))
+		for i, n := range from.Last {
+			to.Last[i] += n
+		}
+		for class, cycles := range from.Classes {
+			to.Classes[class] += cycles
+		}
+		for i, cycles := range from.Sites {
+			to.Sites = reuse.Grown(to.Sites, int(ids[i])+1)
+			to.Sites[ids[i]] += cycles
+		}
+	}
+}

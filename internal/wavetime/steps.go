@@ -1,0 +1,220 @@
+package wavetime
+
+import (
+	"math"
+	"slices"
+
+	"github.com/attkit/attkit/internal/gpu"
+	"github.com/attkit/attkit/internal/wavetime/reuse"
+	"github.com/attkit/attkit/isa"
+	"github.com/attkit/attkit/record"
+)
+
+// A Step is a piece of a wave's life. It starts where the step before it ends, with
+// a gap until Begin, and has an instruction's own time from there to End. So whatever
+// sums a wave's steps sums to its lifetime.
+type Step struct {
+	Begin, End int64
+	// Issued is when the instruction really issued, which overlap can put earlier.
+	Issued int64
+	Site   SiteID
+	Role
+}
+
+// A Role is what a step takes from its site.
+type Role struct {
+	// Class may be NumClasses in a step, whose time is then split: see [Step.AddOwn].
+	Class Class
+	Pipe  Pipe
+	// replayed is 1 if the wait replay has to see the instruction.
+	replayed uint8
+	// Extra marks time that is no execution of the site's instruction.
+	Extra bool
+}
+
+// AddOwn adds a step's own time to its classes. splits are those of its list that
+// earlier steps have not used; it returns the ones that remain.
+func (st *Step) AddOwn(classes *ClassCycles, splits []ClassCycles) []ClassCycles {
+	if st.Class < NumClasses {
+		classes[st.Class] += st.End - st.Begin
+		return splits
+	}
+	for class, cycles := range &splits[0] {
+		classes[class] += cycles
+	}
+	return splits[1:]
+}
+
+// LeavesBarrier reports whether a step that follows a barrier is not just more of it.
+func (st *Step) LeavesBarrier() bool { return !st.Extra || st.Class != Barrier }
+
+// A StepList has the steps of one part of a wave.
+type StepList struct {
+	// Start is where the first step starts.
+	Start int64
+	Steps []Step
+	// Splits has the classes of each wait whose causes are of several.
+	Splits []ClassCycles
+
+	pool *reuse.Pool[StepList]
+	kept bool
+}
+
+// Keep makes the list last until [StepList.Release]. Only one visitor may keep it.
+func (l *StepList) Keep() { l.kept = true }
+
+// Release lets the stream use the list again.
+func (l *StepList) Release() { l.pool.Put(l) }
+
+// divide turns a part into steps, and adds them to the sites' totals.
+func (s *Stream) divide(w *Wave, part *record.Wave) *StepList {
+	insts, list := part.Instructions, s.lists.Get()
+	// On gfx9 the last instruction can end after the wave does.
+	limit := int64(math.MaxInt64)
+	if part.Last {
+		limit = max(part.End, w.Cursor)
+	}
+	// The first step is for the rest of a barrier, and the last for the wave's end.
+	n := len(insts)
+	all := slices.Grow(list.Steps[:0], n+2)[:n+2]
+	*list = StepList{Start: w.Cursor, Steps: all[:n+1], Splits: list.Splits[:0], pool: &s.lists}
+	all[0] = Step{w.Cursor, w.Cursor, w.Cursor, w.entered, Role{Class: Barrier, Pipe: NoPipe, Extra: true}}
+	for done := 0; done < n; {
+		done += w.lay(all[1+done:], insts[done:], limit)
+		if done < n {
+			s.admit(w.Kernel, insts[done].Code)
+		}
+	}
+	if !s.SkipWaits || gpu.ArchOf(s.batch.Info.Generation).BarrierTimeInNext {
+		s.replay(w, list, insts)
+	}
+	w.Executed += int64(n)
+	if part.Last {
+		list.Steps = all
+		w.finish(&all[n+1], limit, part.Complete)
+	}
+	return list
+}
+
+// replay gives each wait its causes, and each barrier the time that shows after it.
+func (s *Stream) replay(w *Wave, list *StepList, insts []record.Instruction) {
+	steps := list.Steps[1:]
+	if w.entered != 0 && len(steps) > 0 {
+		s.leaveBarrier(w, &list.Steps[0], &steps[0], &insts[0])
+	}
+	timeInNext := gpu.ArchOf(s.batch.Info.Generation).BarrierTimeInNext
+	for _, i := range s.replayedAmong(steps) {
+		st, index := &steps[i], w.Executed+int64(i)
+		if wait := w.replay.Step(&s.program, index, &insts[i]); wait != nil {
+			w.Kernel.charge(list, st, wait, &insts[i], index)
+		} else if timeInNext && st.Class == Barrier && w.Kernel.Sites[st.Site].Inst.Traits.Has(isa.Barrier) {
+			w.entered = st.Site
+			if int(i)+1 < len(steps) {
+				s.leaveBarrier(w, st, &steps[i+1], &insts[i+1])
+			}
+		}
+	}
+}
+
+// admit gives an instruction its site when it first runs.
+func (s *Stream) admit(k *Kernel, code record.CodeID) {
+	id := k.addSite(s.batch.Code[code])
+	*k.SiteOf.At(code) = id
+	k.hasBarrier = k.hasBarrier || k.Sites[id].Class == Barrier
+	if s.program.Matters(code) {
+		k.Sites[id].replayed = 1
+	}
+}
+
+// lay makes a step of each instruction, up to one that has no site yet, and
+// returns how many it made. It calls nothing, which keeps its state in registers.
+func (w *Wave) lay(steps []Step, insts []record.Instruction, limit int64) int {
+	sites, siteOf, cursor := w.Kernel.Sites, &w.Kernel.SiteOf, w.Cursor
+	steps = steps[:len(insts)]
+	for i := range insts {
+		inst := &insts[i]
+		id := siteOf.Get(inst.Code)
+		if id == 0 {
+			if inst.Code != 0 {
+				w.Cursor = cursor
+				return i
+			}
+			id = SiteID(min(inst.Category, record.CategoryBVH+1))
+		}
+		at, st := &sites[id], &steps[i]
+		st.Site, st.Role, st.Issued = id, at.Role, inst.Time+inst.Stall
+		at.Hits++
+		at.Latency += inst.Duration
+		at.Stall += inst.Stall
+		if inst.Category == record.CategoryJump {
+			at.Taken++
+		}
+		begin := max(cursor, inst.Time)
+		end := max(begin, inst.End())
+		if id < FirstRealSite || end > limit || w.lag != 0 {
+			reach := cursor - w.lag
+			begin, end = min(begin, limit), min(end, limit)
+			at.idleBeyondGap -= begin - cursor
+			if id >= FirstRealSite {
+				at.idleBeyondGap += max(0, inst.Time-reach)
+				reach = max(reach, inst.End())
+			}
+			w.lag = end - reach
+		}
+		at.Gap += begin - cursor
+		at.Own += end - begin
+		cursor = end
+		st.Begin, st.End = begin, cursor
+	}
+	w.Cursor = cursor
+	return len(insts)
+}
+
+// replayedAmong returns the positions of the steps that the wait replay has to see.
+// Inlined, it would run out of registers.
+//
+//go:noinline
+func (s *Stream) replayedAmong(steps []Step) []int32 {
+	s.positions = reuse.Grown(s.positions, len(steps))
+	positions, n := s.positions, 0
+	for i := range steps {
+		positions[n] = int32(i)
+		n += int(steps[i].replayed)
+	}
+	return positions[:n]
+}
+
+// leaveBarrier gives a barrier that is traced on entry only the time that shows
+// at the next instruction: as a gap, or as the stall of one that has nothing to
+// wait for.
+func (s *Stream) leaveBarrier(w *Wave, barrier, next *Step, inst *record.Instruction) {
+	sites, left := w.Kernel.Sites, next.Begin
+	at := &sites[next.Site]
+	if inst.Category == record.CategoryImmed && (at.Class == ALU || at.Wait != nil && w.replay.Satisfied(&s.program, inst.Code)) {
+		left = max(left, min(next.Issued, next.End))
+	}
+	at.Gap -= next.Begin - barrier.End
+	at.idleBeyondGap += next.Begin - barrier.End
+	at.Own -= left - next.Begin
+	sites[w.entered].Own += left - barrier.End
+	barrier.End, next.Begin, w.entered = left, left, 0
+}
+
+// finish makes the step from the wave's last instruction to its end.
+func (w *Wave) finish(st *Step, end int64, complete bool) {
+	*st = Step{w.Cursor, end, end, SiteUnknownRest, Role{Class: Unknown, Pipe: NoPipe, Extra: true}}
+	if complete && w.Executed > 0 {
+		st.Site, st.Begin = SiteIdleRest, end
+	}
+	k := w.Kernel
+	k.Sites[st.Site].Gap += st.Begin - w.Cursor
+	k.Sites[st.Site].idleBeyondGap -= st.Begin - w.Cursor
+	k.Sites[st.Site].Own += end - st.Begin
+	if w.Executed == 0 {
+		k.EmptyWaves++
+		k.EmptyCycles += end - w.Begin
+	}
+	k.Waves++
+	k.WaveCycles += end - w.Begin
+	w.Cursor = end
+}
