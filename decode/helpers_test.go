@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/attkit/attkit/decode"
+	"github.com/attkit/attkit/internal/testkit/batchtest"
 	"github.com/attkit/attkit/internal/token/encode"
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
@@ -70,10 +71,7 @@ func program(t testing.TB, generation int, lines ...string) decode.Options {
 }
 
 // A result is a whole stream's records: one batch, with each wave in one part.
-type result struct {
-	record.Batch
-	batches int
-}
+type result struct{ batchtest.Stream }
 
 func collect(r io.Reader, options decode.Options) (*result, error) {
 	d, err := decode.New(r, options)
@@ -92,41 +90,10 @@ func drain(d *decode.Decoder) (*result, error) {
 		} else if err != nil {
 			return all, err
 		}
-		if err := all.add(b); err != nil {
+		if err := all.Add(b); err != nil {
 			return nil, err
 		}
 	}
-}
-
-// add also checks the promises that hold for any input.
-func (r *result) add(b *record.Batch) error {
-	for _, part := range b.Waves {
-		if part.First != (part.ID == len(r.Waves)) || !part.First && r.Waves[part.ID].Last || int(part.Kernel) >= len(b.Kernels) {
-			return fmt.Errorf("wave %d has a part out of turn", part.ID)
-		}
-		if slices.ContainsFunc(part.Instructions, func(i record.Instruction) bool {
-			return i.Stall < 0 || i.Duration < 0 || int(i.Code) >= len(b.Code) || i.Category > record.CategoryBVH
-		}) || slices.ContainsFunc(part.States, func(s record.Segment) bool { return s.Duration <= 0 }) {
-			return fmt.Errorf("wave %d has an impossible record", part.ID)
-		}
-		if part.First {
-			r.Waves = append(r.Waves, record.Wave{})
-		}
-		whole := &r.Waves[part.ID]
-		part.Instructions, part.States = append(whole.Instructions, part.Instructions...), append(whole.States, part.States...)
-		*whole = part
-		whole.First = true
-	}
-	if b.Last && slices.ContainsFunc(r.Waves, func(w record.Wave) bool { return !w.Last }) {
-		return errors.New("a wave has no last part")
-	}
-	r.Occupancy, r.Dispatches = append(r.Occupancy, b.Occupancy...), append(r.Dispatches, b.Dispatches...)
-	r.Counters, r.ShaderData = append(r.Counters, b.Counters...), append(r.ShaderData, b.ShaderData...)
-	r.Realtime, r.OtherSIMD = append(r.Realtime, b.Realtime...), append(r.OtherSIMD, b.OtherSIMD...)
-	r.Events = append(r.Events, b.Events...)
-	r.Kernels, r.Code, r.Info, r.Time, r.Diagnostics = b.Kernels, b.Code, b.Info, b.Time, b.Diagnostics
-	r.batches++
-	return nil
 }
 
 func decodeBytes(t testing.TB, stream []byte, options decode.Options) *result {
@@ -158,12 +125,8 @@ func (r *result) timings(wave int) (list []string) {
 
 // timeline words a wave's states as "state duration", neighbours merged.
 func (r *result) timeline(wave int) (list []string) {
-	var sum int64
-	states := r.Waves[wave].States
-	for i, s := range states {
-		if sum += s.Duration; i+1 == len(states) || states[i+1].State != s.State {
-			list, sum = append(list, fmt.Sprint(s.State, " ", sum)), 0
-		}
+	for _, s := range batchtest.MergeStates(slices.Clone(r.Waves[wave].States)) {
+		list = append(list, fmt.Sprint(s.State, " ", s.Duration))
 	}
 	return list
 }

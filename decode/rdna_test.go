@@ -161,7 +161,7 @@ func TestRDNAAddressThatTrailsTheEnd(t *testing.T) {
 	}
 	w.NewPC(200_000, base+entry+8)
 	r := decodeBytes(t, s.Bytes(), program(t, 11, "s_setpc_b64 s[0:1]", "s_nop 0", "s_endpgm"))
-	assert.Greater(t, r.batches, 1)
+	assert.Greater(t, r.Batches, 1)
 	assert.Equal(t, []int{0, 2}, r.lines(0))
 }
 

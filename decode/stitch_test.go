@@ -112,7 +112,7 @@ func TestSilentBarrierWaitsAcrossBatches(t *testing.T) {
 	w.End(110 + 100*trips)
 	timeline[1] = "exec 10"
 	r := decodeBytes(t, s.Bytes(), program(t, 12, aSALU, "s_barrier_signal -1", "s_barrier_wait 0xffff", "s_nop 0", "s_cbranch_scc1 65532", "s_endpgm"))
-	assert.Greater(t, r.batches, 10)
+	assert.Greater(t, r.Batches, 10)
 	require.True(t, slices.Equal(append(lines, 5), r.lines(0)))
 	assert.True(t, slices.Equal(append(timeline, "exec 39"), r.timeline(0)))
 	assert.Equal(t, []string{"message 210 0 1", "immed 211 0 1", "immed 212 59 59"}, r.timings(0)[5:8])
