@@ -9,6 +9,7 @@ import (
 
 	"github.com/attkit/attkit/decode"
 	"github.com/attkit/attkit/internal/assembly"
+	"github.com/attkit/attkit/internal/testkit/asmtest"
 	"github.com/attkit/attkit/internal/token"
 	"github.com/attkit/attkit/internal/token/encode"
 )
@@ -17,9 +18,11 @@ import (
 func decodeBothWays(t testing.TB, stream []byte, options decode.Options) {
 	t.Helper()
 	fast := decodeBytes(t, stream, options)
-	defer func(was bool) { assembly.Enabled = was }(assembly.Enabled)
-	assembly.Enabled = false
-	portable := decodeBytes(t, stream, options)
+	if !assembly.Enabled {
+		return // only a fuzz target gets here, and its batches have been checked
+	}
+	var portable *result
+	asmtest.Without(func() { portable = decodeBytes(t, stream, options) })
 	require.Len(t, fast.Waves, len(portable.Waves))
 	for i, w := range portable.Waves {
 		requireSame(t, i, w.Instructions, fast.Waves[i].Instructions)
@@ -43,11 +46,13 @@ func requireSame[T comparable](t testing.TB, wave int, want, got []T) {
 }
 
 func TestAssemblyEqualsGoOnWholeStreams(t *testing.T) {
+	asmtest.Need(t)
 	eachStream(t, 1500, func(t *testing.T, stream []byte, options decode.Options) { decodeBothWays(t, stream, options) })
 }
 
 // A token that the end cuts short is dropped, wherever the assembly's last block begins.
 func TestAssemblyEqualsGoAtEveryCut(t *testing.T) {
+	asmtest.Need(t)
 	s := launched(9)
 	s.Start(100, elsewhere).End(900)
 	for filler := range 40 {

@@ -5,6 +5,10 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+
+	"github.com/attkit/attkit/decode"
+	"github.com/attkit/attkit/internal/testkit/asmtest"
 	"github.com/attkit/attkit/internal/token"
 	"github.com/attkit/attkit/internal/token/encode"
 	"github.com/attkit/attkit/record"
@@ -14,11 +18,22 @@ var soups = flag.Uint64("soups", 12, "number of random streams of each generatio
 
 // Tokens in any order, closely timed, reach the cases that hardware rarely makes.
 func TestAssemblyEqualsGoOnTokenSoup(t *testing.T) {
+	asmtest.Need(t)
+	eachSoup(t, decodeBothWays)
+}
+
+func TestTokenSoupGivesSoundBatches(t *testing.T) {
+	eachSoup(t, func(t testing.TB, stream []byte, options decode.Options) {
+		assert.NotEmpty(t, decodeBytes(t, stream, options).Waves)
+	})
+}
+
+func eachSoup(t *testing.T, test func(testing.TB, []byte, decode.Options)) {
 	eachGeneration(t, generations, func(t *testing.T, generation int) {
 		options := busyProgram(t, generation)
 		for seed := range *soups {
 			t.Log("seed", seed)
-			decodeBothWays(t, newSoup(generation, seed).bytes(), options)
+			test(t, newSoup(generation, seed).bytes(), options)
 		}
 	})
 }

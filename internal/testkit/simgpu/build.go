@@ -128,6 +128,10 @@ func (k *Kit) ForeignAqlprofile() (string, error) {
 
 // Kernels returns the code object of kernels.hip for a target.
 func (k *Kit) Kernels(target string) (string, error) {
+	// clang links a code object with lld, which is a package of its own.
+	if _, err := exec.LookPath("ld.lld-22"); err != nil {
+		return "", fmt.Errorf("ld.lld-22 is %w", ErrUnavailable)
+	}
 	return k.build(target+".hsaco", "clang-22", "-x", "hip", "--offload-arch="+target, "--offload-device-only",
 		"--no-gpu-bundle-output", "-nogpuinc", "-nogpulib", "-mcode-object-version=5", "-O2", "-g", "src/kernels.hip")
 }
