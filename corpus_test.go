@@ -1,6 +1,7 @@
 package att_test
 
 import (
+	"flag"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -17,47 +18,85 @@ import (
 	"github.com/attkit/attkit/record"
 )
 
+var updateDigests = flag.Bool("update-digests", false, "rewrite testdata/corpus/digests.tsv from a corpus that has the expected tables")
+
 // TestCorpus compares the Arrow export of every real capture with what AMD's
-// decoder gives. docs/testing.md lists where the two may differ.
+// decoder gives: row by row if the corpus has the expected tables, and always by
+// digest. docs/testing.md lists where the two may differ.
 func TestCorpus(t *testing.T) {
 	root, complete := corpus.Root(t)
+	digests := corpus.ReadDigests(t)
+	names := digests.Cases()
 	expected, err := filepath.Glob(filepath.Join(root, "*", "expected"))
 	require.NoError(t, err)
-	require.NotEmpty(t, expected)
 	for _, dir := range expected {
-		dir = filepath.Dir(dir)
-		t.Run(filepath.Base(dir), func(t *testing.T) {
-			t.Parallel()
-			has := func(pattern string) bool {
-				found, _ := filepath.Glob(filepath.Join(dir, pattern))
-				return len(found) > 0
-			}
-			if !has("*.att") && !has("*.rgp") {
-				t.Skip("its input comes only with the complete corpus")
-			}
-			c := comparison{T: t, dir: dir, export: t.TempDir(), hasCode: has("*.out") || has("*.rgp")}
-			trace := open(t, att.Options{}, dir)
-			diagnostics, err := arrow.Write(t.Context(), trace, c.export, arrow.Options{})
-			require.NoError(t, err)
-			for _, d := range diagnostics {
-				assert.NotEqual(t, record.Error, d.Severity, d.Message)
-				assert.NotContains(t, []record.DiagnosticKind{record.WrongCode, record.CodeMismatch, record.Unstitched}, d.Kind, d.Message)
-			}
-			c.plainTables()
-			c.realtime()
-			// The code places kernels, and adds to and retimes instructions.
-			if complete || has("*_kernel.txt") {
-				c.kernels()
-				c.waves()
+		names = append(names, filepath.Base(filepath.Dir(dir)))
+	}
+	require.NotEmpty(t, names)
+	if *updateDigests {
+		require.True(t, complete && len(expected) > 0, "digests need the complete corpus, with its expected tables")
+		t.Cleanup(func() {
+			if !t.Failed() {
+				digests.Write(t)
 			}
 		})
 	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			compareCase(t, filepath.Join(root, name), complete, digests)
+		})
+	}
+}
+
+func compareCase(t *testing.T, dir string, complete bool, digests *corpus.Digests) {
+	has := func(pattern string) bool {
+		found, _ := filepath.Glob(filepath.Join(dir, pattern))
+		return len(found) > 0
+	}
+	if !complete && !has("*.att") {
+		t.Skip("its input comes only with the complete corpus: set ATT_CORPUS (docs/testing.md)")
+	}
+	c := comparison{dir: dir, export: t.TempDir(), digests: digests, hasCode: has("*.out") || has("*.rgp"), hasTables: has("expected")}
+	diagnostics, err := arrow.Write(t.Context(), open(t, att.Options{}, dir), c.export, arrow.Options{})
+	require.NoError(t, err)
+	for _, d := range diagnostics {
+		assert.NotEqual(t, record.Error, d.Severity, d.Message)
+		assert.NotContains(t, []record.DiagnosticKind{record.WrongCode, record.CodeMismatch, record.Unstitched}, d.Kind, d.Message)
+	}
+	t.Run("events", func(t *testing.T) {
+		c.T = t
+		c.plainTables()
+		c.realtime()
+	})
+	t.Run("instructions", func(t *testing.T) {
+		// The code places kernels, and adds to and retimes instructions. rocprofv2's captures never had any.
+		if !complete && !strings.Contains(filepath.Base(dir), "rocprofv2") {
+			t.Skip("kernels, instructions and states need the code objects: set ATT_CORPUS (docs/testing.md)")
+		}
+		c.T = t
+		c.kernels()
+		c.waves()
+	})
 }
 
 type comparison struct {
 	*testing.T
 	dir, export string
-	hasCode     bool
+	digests     *corpus.Digests
+	// hasTables is set if the case has AMD's records, and not just their digests.
+	hasCode, hasTables bool
+}
+
+// digest compares our rows with the stored digest. Theirs only decide how a new one is labelled.
+func (c comparison) digest(records string, ours, theirs [][]int64) {
+	name, got := filepath.Base(c.dir), corpus.DigestOf(ours)
+	if *updateDigests {
+		require.True(c, c.hasTables, "a digest is stored only for rows that were compared")
+		c.digests.Set(name, records, got, got == corpus.DigestOf(theirs))
+	}
+	assert.Equal(c, c.digests.Get(name, records), got, "%s differ from testdata/corpus/digests.tsv", records)
 }
 
 func (c comparison) want(table, columns string) [][]int64 {
@@ -123,7 +162,10 @@ func (c comparison) plainTables() {
 		want, got := c.want(table, columns), c.got(table, columns)
 		slices.SortFunc(want, slices.Compare)
 		slices.SortFunc(got, slices.Compare)
-		c.sameRows(table, want, got)
+		if c.hasTables {
+			c.sameRows(table, want, got)
+		}
+		c.digest(table, got, want)
 	}
 }
 
@@ -139,14 +181,17 @@ func (c comparison) addresses(table, id string) map[int64][2]int64 {
 func (c comparison) kernels() {
 	const event = "dispatch se time cu simd slot start"
 	kernels, ours := c.addresses("kernels", "kernel"), map[[7]int64][2]int64{}
-	for _, row := range c.got("occupancy", event+" kernel") {
-		ours[[7]int64(row)] = kernels[row[7]]
+	got, want := c.got("occupancy", event+" kernel"), c.want("occupancy", event+" code_object pc")
+	for i, row := range got {
+		address := kernels[row[7]]
+		ours[[7]int64(row)], got[i] = address, append(row[:7], address[:]...)
 	}
-	for _, row := range c.want("occupancy", event+" code_object pc") {
+	for _, row := range want {
 		if resolved := row[7] != 0; resolved {
 			require.Equal(c, [2]int64(row[7:]), ours[[7]int64(row)], "kernel of the event %v", row[:7])
 		}
 	}
+	c.digest("kernels", got, want)
 }
 
 // realtime allows for AMD's decoder averaging close samples, and misreading a
@@ -160,8 +205,9 @@ func (c comparison) realtime() {
 		}
 		return streams
 	}
-	ours := byStream(c.got("realtime", columns))
-	for stream, theirs := range byStream(c.want("realtime", columns)) {
+	got, want := c.got("realtime", columns), c.want("realtime", columns)
+	ours := byStream(got)
+	for stream, theirs := range byStream(want) {
 		mine := ours[stream]
 		slices.SortFunc(mine, slices.Compare)
 		for _, sample := range theirs[:len(theirs)-1] {
@@ -173,6 +219,7 @@ func (c comparison) realtime() {
 			require.True(c, exact || between, "stream %v lacks the sample %v; near it are %v", stream, sample, near)
 		}
 	}
+	c.digest("realtime", got, want)
 }
 
 type waveKey [5]int64
@@ -210,19 +257,40 @@ func (c comparison) waves() {
 			last := slices.Index(code.Columns["code"], any(insts[len(insts)-1][4]))
 			require.Regexp(c, "^s_endpgm", code.Columns["text"][last], "last instruction of wave %v", key)
 		}
-		if unreliable[key] != nil {
-			continue
-		}
 		for i, row := range insts {
 			address := addresses[row[4]]
-			if want := wantInsts[key]; i < len(want) && want[i][4] == 0 {
-				address = [2]int64(want[i][4:]) // AMD's decoder left it unresolved
-			}
 			insts[i] = append(row[:4:4], address[:]...)
 		}
-		c.sameRows(fmt.Sprint("instructions of wave ", key), wantInsts[key], insts)
-		c.sameRows(fmt.Sprint("states of wave ", key), mergedStates(wantStates[key]), mergedStates(gotStates[key]))
+		wantStates[key], gotStates[key] = mergedStates(wantStates[key]), mergedStates(gotStates[key])
+		if c.hasTables && unreliable[key] == nil {
+			c.sameRows(fmt.Sprint("instructions of wave ", key), wantInsts[key], resolvedAs(wantInsts[key], insts))
+			c.sameRows(fmt.Sprint("states of wave ", key), wantStates[key], gotStates[key])
+		}
 	}
+	c.digest("instructions", flatten(gotInsts, 0, 4), flatten(wantInsts, 0, 4))
+	c.digest("addresses", flatten(gotInsts, 4, 6), flatten(wantInsts, 4, 6))
+	c.digest("wave_states", flatten(gotStates, 0, 2), flatten(wantStates, 0, 2))
+}
+
+// resolvedAs returns our instructions without the addresses that AMD's decoder left unresolved.
+func resolvedAs(theirs, ours [][]int64) [][]int64 {
+	ours = slices.Clone(ours)
+	for i := range min(len(theirs), len(ours)) {
+		if theirs[i][4] == 0 {
+			ours[i] = slices.Concat(ours[i][:4], theirs[i][4:])
+		}
+	}
+	return ours
+}
+
+// flatten returns some columns of all waves' rows, each after its wave and its index there.
+func flatten(waves map[waveKey][][]int64, from, to int) (all [][]int64) {
+	for key, rows := range waves {
+		for i, row := range rows {
+			all = append(all, slices.Concat(key[:], []int64{int64(i)}, row[from:to]))
+		}
+	}
+	return all
 }
 
 func mergedStates(segments [][]int64) (merged [][]int64) {

@@ -5,20 +5,18 @@ package corpus
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
 // Root returns the folder of cases. complete is false when it holds only raw
 // streams and expected tables, without code objects, RGP files or published
-// results. The test is skipped if there is no corpus at all.
+// results. A complete corpus may lack the expected tables. The test is skipped if
+// there is no corpus at all.
 func Root(t testing.TB) (dir string, complete bool) {
 	t.Helper()
 	SkipIfShort(t)
-	dir = os.Getenv("ATT_CORPUS")
-	if home, err := os.UserHomeDir(); dir == "" && err == nil {
-		dir = filepath.Join(home, ".cache", "att-corpus")
-	}
-	if exists(filepath.Join(dir, "COMPLETE")) {
+	if dir, complete = assembled("ATT_CORPUS", "att-corpus"); complete {
 		return dir, true
 	}
 	if dir = filepath.Join(moduleRoot, "..", "shared", "corpus", "cases"); exists(dir) {
@@ -26,6 +24,31 @@ func Root(t testing.TB) (dir string, complete bool) {
 	}
 	t.Skip("no corpus of real captures: set ATT_CORPUS (docs/testing.md)")
 	return "", false
+}
+
+// assembled returns the folder that a variable names, or else the one in the user's cache.
+func assembled(variable, name string) (dir string, complete bool) {
+	dir = os.Getenv(variable)
+	if home, err := os.UserHomeDir(); dir == "" && err == nil {
+		dir = filepath.Join(home, ".cache", name)
+	}
+	return dir, exists(filepath.Join(dir, "COMPLETE"))
+}
+
+// Kernel returns the folder of one of the real kernels in testdata/corpus/kernels.tsv,
+// or skips the test.
+func Kernel(t testing.TB, name string) string {
+	t.Helper()
+	SkipIfShort(t)
+	root, complete := assembled("ATT_KERNELS", "att-kernels")
+	if !complete {
+		t.Skip("no real kernels: set ATT_KERNELS (docs/testing.md)")
+	}
+	dir := filepath.Join(root, name)
+	if !exists(dir) {
+		t.Fatalf("%s has no kernel %q", root, name)
+	}
+	return dir
 }
 
 // SkipIfShort keeps a test of real captures or outside programs out of a run
@@ -56,6 +79,9 @@ func Streams(t testing.TB, name string) string {
 func Glob(t testing.TB, pattern string) []string {
 	t.Helper()
 	paths, err := filepath.Glob(filepath.Join(completeRoot(t), pattern))
+	if len(paths) == 0 && strings.Contains(pattern, "/expected") {
+		t.Skip("the corpus in ATT_CORPUS has no tables from AMD's decoder (docs/testing.md)")
+	}
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("nothing in the corpus matches %q (%v)", pattern, err)
 	}
