@@ -62,7 +62,7 @@ func (o *Object) bytesAt(pc uint64) []byte {
 // mode returns how to decode at pc. Code outside every kernel is called from
 // one, so it takes the wave size of the first.
 func (o *Object) mode(pc uint64) isa.Mode {
-	if !o.isRDNA() {
+	if !o.choosesWaveSize() {
 		return isa.Mode{Target: o.target, Wave64: true}
 	}
 	t := o.symbols()

@@ -9,7 +9,7 @@ import (
 
 	"github.com/attkit/attkit/addresstable/internal/span"
 	"github.com/attkit/attkit/internal/codeobject"
-	"github.com/attkit/attkit/isa"
+	"github.com/attkit/attkit/internal/gpu"
 )
 
 // Kernel is an HSA kernel or a PAL shader, and what its waves need. Its names are
@@ -82,7 +82,7 @@ func (o *Object) kernel(s *symbolSpan) Kernel {
 		LDSBytes: m.LDSBytes, ScratchBytes: m.ScratchBytes, DynamicStack: m.DynamicStack,
 		WaveSize: m.WaveSize, MaxWorkgroupSize: m.MaxWorkgroupSize,
 	}
-	if !o.isRDNA() {
+	if !o.choosesWaveSize() {
 		k.WaveSize = 64
 	}
 	d := s.Value.descriptor
@@ -94,19 +94,18 @@ func (o *Object) kernel(s *symbolSpan) Kernel {
 	k.DynamicStack = k.DynamicStack || d.word(offsetProperties)&propertyDynamicStack != 0
 	k.PreloadsArguments = d.word(offsetProperties)&propertyPreloadLength != 0
 
-	vectorBlocks, scalarBlocks := int(k.Rsrc1&0x3f)+1, int(k.Rsrc1>>6&0xf)+1
-	switch {
-	case o.isRDNA() && d.wave32():
-		k.WaveSize, k.VGPRs = 32, 8*vectorBlocks
-	case o.isRDNA():
-		k.WaveSize, k.VGPRs = 64, 4*vectorBlocks
-	case o.target == isa.GFX908:
-		k.VGPRs, k.SGPRs = 4*vectorBlocks, 8*scalarBlocks
-	default:
-		k.VGPRs, k.SGPRs = 8*vectorBlocks, 8*scalarBlocks
-		if firstAGPR := 4 * (int(k.Rsrc3&0x3f) + 1); !hasMetadata {
-			k.AGPRs = max(k.VGPRs-firstAGPR, 0)
-		}
+	chip := gpu.OfTarget(o.target)
+	k.WaveSize = 64
+	if chip.HasWGP && d.wave32() {
+		k.WaveSize = 32
+	}
+	k.VGPRs = chip.ReservedVGPRs(k.Rsrc1, k.WaveSize)
+	if chip.SGPRs > 0 {
+		k.SGPRs = 8 * int(k.Rsrc1>>6&0xf+1)
+	}
+	if chip.UnifiedAGPRs && !hasMetadata {
+		firstAGPR := 4 * int(k.Rsrc3&0x3f+1)
+		k.AGPRs = max(k.VGPRs-firstAGPR, 0)
 	}
 	return k
 }

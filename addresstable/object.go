@@ -18,6 +18,7 @@ import (
 	"github.com/attkit/attkit/addresstable/internal/debuginfo"
 	"github.com/attkit/attkit/internal/codeobject"
 	"github.com/attkit/attkit/internal/files"
+	"github.com/attkit/attkit/internal/gpu"
 	"github.com/attkit/attkit/isa"
 )
 
@@ -173,8 +174,8 @@ func (o *Object) Section(name string) []byte {
 	return nil
 }
 
-// isRDNA reports whether kernels choose their wave size.
-func (o *Object) isRDNA() bool { return o.target.Generation() >= 10 }
+// choosesWaveSize reports whether kernels may have 32 lanes as well as 64.
+func (o *Object) choosesWaveSize() bool { return gpu.OfTarget(o.target).HasWGP }
 
 // Frame is one level of the inline stack at an address.
 type Frame struct {

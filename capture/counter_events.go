@@ -1,11 +1,13 @@
 package capture
 
-// counterChips are the prefixes of the GPU names that counterEvents has columns for.
-var counterChips = [...]string{"gfx908", "gfx90a", "gfx94", "gfx95"}
+import "github.com/attkit/attkit/isa"
+
+// counterTargets are the GPUs that counterEvents has columns for.
+var counterTargets = [...]isa.Target{isa.GFX908, isa.GFX90A, isa.GFX942, isa.GFX950}
 
 // counterEvents holds the hardware's number for the SQ events most used in
 // kernel tuning, under AMD's names. A GPU lacks the events that have 0.
-var counterEvents = map[string][len(counterChips)]int{
+var counterEvents = map[string][len(counterTargets)]int{
 	"SQC_DCACHE_HITS":              {291, 291, 291, 291},
 	"SQC_DCACHE_MISSES":            {292, 292, 292, 292},
 	"SQC_DCACHE_REQ":               {290, 290, 290, 290},

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/attkit/attkit/internal/manifest"
+	"github.com/attkit/attkit/isa"
 )
 
 const maxCounters = 8
@@ -41,13 +42,14 @@ func parseCounter(text string) (manifest.Counter, error) {
 	return counter, nil
 }
 
-// countersFor returns the counters that the options ask of a gfx9 GPU.
-func (o *Options) countersFor(gpu string) ([]manifest.Counter, error) {
+// countersFor returns the counters that the options ask of a GPU.
+func (o *Options) countersFor(chip string) ([]manifest.Counter, error) {
 	names := o.Counters
 	if o.Activity {
 		names = activityCounters
 	}
-	column := slices.IndexFunc(counterChips[:], func(prefix string) bool { return strings.HasPrefix(gpu, prefix) })
+	target, _ := isa.ParseTarget(chip) // an unknown GPU has no column
+	column := slices.Index(counterTargets[:], target)
 	var counters []manifest.Counter
 	for _, name := range names {
 		counter, err := parseCounter(name)
@@ -60,7 +62,7 @@ func (o *Options) countersFor(gpu string) ([]manifest.Counter, error) {
 		if counter.Event != 0 {
 			counters = append(counters, counter)
 		} else if !o.Activity || column < 0 {
-			return nil, Problem{fmt.Sprintf("%s has no known counter %s", gpu, counter.Name), "leave it out, or give --counters an event number"}
+			return nil, Problem{fmt.Sprintf("%s has no known counter %s", chip, counter.Name), "leave it out, or give --counters an event number"}
 		}
 	}
 	return counters, nil

@@ -10,8 +10,8 @@ import (
 	"github.com/attkit/attkit/internal/manifest"
 )
 
-// gpu is a GPU agent as one process uses it.
-type gpu struct {
+// gpuAgent is a GPU agent as one process uses it.
+type gpuAgent struct {
 	Agent
 	number    uint64 // the agent's number in file names
 	selected  bool
@@ -20,12 +20,12 @@ type gpu struct {
 	recording *recording
 }
 
-func (g *gpu) String() string { return fmt.Sprintf("GPU %d (%s)", g.GPUIndex, g.Name) }
+func (g *gpuAgent) String() string { return fmt.Sprintf("GPU %d (%s)", g.GPUIndex, g.Name) }
 
 // A GPU's name becomes part of file names.
 var plainName = regexp.MustCompile(`^[\w-]+$`)
 
-func (p *process) gpu(handle uint64) (*gpu, error) {
+func (p *process) gpu(handle uint64) (*gpuAgent, error) {
 	if g := p.gpus[handle]; g != nil {
 		return g, nil
 	}
@@ -35,7 +35,7 @@ func (p *process) gpu(handle uint64) (*gpu, error) {
 	if i < 0 {
 		return nil, fmt.Errorf("unknown GPU %#x", handle)
 	}
-	g := &gpu{Agent: p.system.Agents[i]}
+	g := &gpuAgent{Agent: p.system.Agents[i]}
 	// AMD's tools name their output by agent and dispatch alone, so the number
 	// has to tell processes apart too.
 	g.number = uint64(p.pid)*100 + uint64(g.GPUIndex)
@@ -46,7 +46,7 @@ func (p *process) gpu(handle uint64) (*gpu, error) {
 }
 
 // planGPU returns the reply to Plan.
-func (p *process) planGPU(g *gpu) []uint64 {
+func (p *process) planGPU(g *gpuAgent) []uint64 {
 	if !g.selected {
 		return nil
 	}
@@ -74,13 +74,13 @@ func (p *process) planGPU(g *gpu) []uint64 {
 }
 
 // warnAbout reports what may spoil a GPU's traces without preventing them.
-func (p *process) warnAbout(g *gpu) {
-	if p.options.wantsCounters() && g.plan.generation != 9 {
+func (p *process) warnAbout(g *gpuAgent) {
+	if p.options.wantsCounters() && !g.plan.arch.TracesCounters {
 		p.session.report(Problem{g.Name + " cannot put counters into a trace, so none are recorded", "leave out --counters and --activity"})
 	}
 	arrays := max(1, g.Engines*g.ArraysPerEngine)
 	units, unit := (g.ComputeUnits+arrays-1)/arrays, "CU"
-	if g.plan.generation != 9 {
+	if g.plan.arch.HasWGP {
 		units, unit = (units+1)/2, "WGP"
 	}
 	if p.options.TargetCU >= units {
@@ -96,7 +96,7 @@ func (p *process) warnAbout(g *gpu) {
 	}
 }
 
-func (g *gpu) describe() manifest.Agent {
+func (g *gpuAgent) describe() manifest.Agent {
 	return manifest.Agent{
 		Handle: g.number, GPUIndex: g.GPUIndex, Name: g.Name, Product: g.Product, PCIAddress: g.PCIAddress,
 		ComputeUnits: g.ComputeUnits, SIMDsPerCU: g.SIMDsPerCU, Engines: g.Engines, XCDs: g.XCDs,
@@ -107,7 +107,7 @@ func (g *gpu) describe() manifest.Agent {
 
 // beginTrace returns the reply to Lock. A GPU has one trace unit, which a second
 // start would reset, so all captures on the machine share one lock file for it.
-func (p *process) beginTrace(g *gpu) []uint64 {
+func (p *process) beginTrace(g *gpuAgent) []uint64 {
 	name := "attcapture-gpu-" + g.PCIAddress + ".lock"
 	lock, err := system.TryLock(filepath.Join(p.session.machine.path("/tmp"), name))
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/attkit/attkit/capture/internal/kfd"
 	"github.com/attkit/attkit/capture/internal/system"
+	"github.com/attkit/attkit/internal/gpu"
 )
 
 // machine is the computer as a program with a given environment finds it. The
@@ -168,16 +169,17 @@ func groupRemedy(owner membership) string {
 }
 
 // checkPower returns false for a GPU whose performance level does not matter.
-func (m *machine) checkPower(gpu kfd.GPU) (Check, bool) {
-	level := m.readLine(gpu.PowerLevelFile())
-	name, state := "power", fmt.Sprintf("%s at %s has the performance level %s", gpu.Name, gpu.PCIAddress, level)
+func (m *machine) checkPower(node kfd.GPU) (Check, bool) {
+	level := m.readLine(node.PowerLevelFile())
+	name, state := "power", fmt.Sprintf("%s at %s has the performance level %s", node.Name, node.PCIAddress, level)
+	matters := gpu.ArchNamed(node.Name).TraceUnit.NeedsStablePower
 	if strings.HasPrefix(level, "profile_") {
-		return passed(name, state), generation(gpu.Name) >= 11
+		return passed(name, state), matters
 	}
 	return warned(name, Problem{
 		state + ", which may stop the clock of the trace unit",
-		"as root, run `amd-smi set -l stable_std`, or write profile_standard to " + gpu.PowerLevelFile() + " (auto restores it)",
-	}), generation(gpu.Name) >= 11 && level != ""
+		"as root, run `amd-smi set -l stable_std`, or write profile_standard to " + node.PowerLevelFile() + " (auto restores it)",
+	}), matters && level != ""
 }
 
 // checkEnvironment returns a check for each variable that is in the way.

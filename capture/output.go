@@ -136,7 +136,7 @@ func (o *output) add(rest string, data io.Reader) (name string, err error) {
 	return name, o.create(name, data)
 }
 
-func (o *output) addAgent(g *gpu) {
+func (o *output) addAgent(g *gpuAgent) {
 	if len(o.manifest.Agents) == 0 {
 		o.manifest.Settings.SIMDSelect = g.plan.simdSelect
 	}

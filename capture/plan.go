@@ -3,9 +3,8 @@ package capture
 import (
 	"fmt"
 	"math/bits"
-	"strconv"
-	"strings"
 
+	"github.com/attkit/attkit/internal/gpu"
 	"github.com/attkit/attkit/internal/manifest"
 )
 
@@ -25,7 +24,7 @@ const page = 4096
 
 // plan is the options as they apply to one GPU.
 type plan struct {
-	generation int
+	arch       *gpu.Arch
 	engines    int
 	engineMask uint32
 	simdSelect int
@@ -34,41 +33,34 @@ type plan struct {
 	parameters []uint64 // an id in the low half, and its value in the high half
 }
 
-// generation returns 9 for gfx90a, 11 for gfx1100 and so on, or 0.
-func generation(gpu string) int {
-	digits := strings.TrimPrefix(gpu, "gfx")
-	number, _ := strconv.Atoi(digits[:max(0, len(digits)-2)])
-	return number
-}
-
 // planFor checks what aqlprofile does not: it takes a mask without any existing
 // engine, and in ROCm 7.0 any size.
-func (o *Options) planFor(gpu string, engines int) (*plan, error) {
-	p := &plan{generation: generation(gpu), engines: engines, engineMask: o.EngineMask, simdSelect: o.SIMDSelect}
-	if p.generation < 9 {
-		return nil, Problem{gpu + " cannot record thread traces", "use a GPU of gfx9 or later"}
+func (o *Options) planFor(chip string, engines int) (*plan, error) {
+	p := &plan{arch: gpu.ArchNamed(chip), engines: engines, engineMask: o.EngineMask, simdSelect: o.SIMDSelect}
+	if !p.arch.Known() {
+		return nil, Problem{chip + " cannot record thread traces", "use a GPU of gfx9 or later"}
 	}
 	if engines < 32 {
 		p.engineMask &= 1<<max(engines, 0) - 1
 	}
 	if p.engineMask == 0 {
 		return nil, Problem{
-			fmt.Sprintf("the engine mask %#x selects none of the %d shader engines of %s", o.EngineMask, engines, gpu),
+			fmt.Sprintf("the engine mask %#x selects none of the %d shader engines of %s", o.EngineMask, engines, chip),
 			"give --engine-mask lower bits, such as 0x1",
 		}
 	}
-	if p.generation == 9 && p.simdSelect == 0 {
-		return nil, Problem{"on " + gpu + " the SIMD selection is a mask, and 0 selects nothing", "use --simd-select 0xf"}
+	if p.arch.TracesWholeCU && p.simdSelect == 0 {
+		return nil, Problem{"on " + chip + " the SIMD selection is a mask, and 0 selects nothing", "use --simd-select 0xf"}
 	}
 	if p.simdSelect == AutoSIMD {
 		p.simdSelect = 0
-		if p.generation == 9 {
+		if p.arch.TracesWholeCU {
 			p.simdSelect = 0xf
 		}
 	}
-	err := p.divideBuffer(gpu, o.BufferBytes)
-	if err == nil && p.generation == 9 {
-		p.counters, err = o.countersFor(gpu)
+	err := p.divideBuffer(chip, o.BufferBytes)
+	if err == nil && p.arch.TracesCounters {
+		p.counters, err = o.countersFor(chip)
 	}
 	if err != nil {
 		return nil, err
@@ -79,13 +71,10 @@ func (o *Options) planFor(gpu string, engines int) (*plan, error) {
 
 // divideBuffer shares out the buffer as aqlprofile does, which sets a page
 // aside for each of 64 possible engines that is not traced.
-func (p *plan) divideBuffer(gpu string, size uint64) error {
+func (p *plan) divideBuffer(chip string, size uint64) error {
 	traced := uint64(bits.OnesCount32(p.engineMask))
 	p.capacity = (size - (64-traced)*page) / traced / page * page
-	limit := uint64(16 << 30)
-	if p.generation == 11 {
-		limit = 512 << 20
-	}
+	limit := p.arch.TraceUnit.BufferLimit
 	switch {
 	case p.capacity < 128<<10:
 		return Problem{
@@ -94,7 +83,7 @@ func (p *plan) divideBuffer(gpu string, size uint64) error {
 		}
 	case p.capacity >= limit:
 		return Problem{
-			fmt.Sprintf("%s takes less than %d MiB of buffer for each engine", gpu, limit>>20),
+			fmt.Sprintf("%s takes less than %d MiB of buffer per engine", chip, limit>>20),
 			fmt.Sprintf("use --buffer-size %dM or less", limit>>20*traced-1),
 		}
 	}
@@ -123,7 +112,7 @@ func (p *plan) listParameters(o *Options) {
 
 // headerBytes is the size of what aqlprofile puts before each engine's data.
 func (p *plan) headerBytes() uint64 {
-	if p.generation == 9 {
+	if len(p.arch.HeaderVersions) == 0 {
 		return 8
 	}
 	return 0

@@ -48,9 +48,9 @@ type process struct {
 	aqlprofile    string
 	aqlprofileErr error
 	counters      *os.File // shared with the tool
-	gpus          map[uint64]*gpu
-	objects       map[uint64]*gpu // by code object id
-	kernels       []kernel        // by counter slot
+	gpus          map[uint64]*gpuAgent
+	objects       map[uint64]*gpuAgent // by code object id
+	kernels       []kernel             // by counter slot
 	output        output
 	troubled      bool // a problem has been reported that explains missing traces
 }
@@ -59,7 +59,7 @@ type process struct {
 type kernel struct {
 	symbol   string
 	object   uint64
-	gpu      *gpu
+	gpu      *gpuAgent
 	selected bool
 	launches uint64 // known once the process has ended
 	traced   uint64 // launches in saved traces
@@ -76,7 +76,7 @@ func kernelName(symbol string) string {
 func newProcess(s *Session, connection peer) *process {
 	return &process{
 		session: s, options: &s.options, log: s.log, peer: connection,
-		gpus: map[uint64]*gpu{}, objects: map[uint64]*gpu{},
+		gpus: map[uint64]*gpuAgent{}, objects: map[uint64]*gpuAgent{},
 		kernels: make([]kernel, 1), // slot 0 counts the kernels that were never announced
 	}
 }

@@ -27,7 +27,7 @@ type recording struct {
 	slots []uint64 // of the kernels in trace.Dispatches
 }
 
-func (p *process) addDispatch(g *gpu, words []uint64) error {
+func (p *process) addDispatch(g *gpuAgent, words []uint64) error {
 	slot := words[2]
 	if slot >= uint64(len(p.kernels)) {
 		return errors.New("dispatch of an unknown kernel")
@@ -60,7 +60,7 @@ func (m *meter) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-func (p *process) addStream(g *gpu, engine uint64, data io.Reader) error {
+func (p *process) addStream(g *gpuAgent, engine uint64, data io.Reader) error {
 	trace := &g.recording.trace
 	if g.plan.engineMask>>engine&1 == 0 || len(trace.Dispatches) == 0 {
 		return errors.New("unexpected stream")
@@ -97,10 +97,7 @@ func (p *plan) applyStatus(streams []manifest.Stream, result uint64, control []b
 	const trailer = 256
 	recordSize := (len(control) - trailer) / max(1, p.engines)
 	known := (recordSize == 16 || recordSize == 32) && len(control) == recordSize*p.engines+trailer
-	faultBit, fullBit := uint32(1<<24), uint32(0)
-	if p.generation == 9 {
-		faultBit, fullBit = 1<<28, 1<<31
-	}
+	faultBit, fullBit := p.arch.TraceUnit.FaultBit, p.arch.TraceUnit.FullBit
 	for i := range streams {
 		if !known {
 			break
@@ -124,7 +121,7 @@ func (p *plan) applyStatus(streams []manifest.Stream, result uint64, control []b
 	}
 }
 
-func (p *process) endTrace(g *gpu, outcome, result uint64, control []byte) {
+func (p *process) endTrace(g *gpuAgent, outcome, result uint64, control []byte) {
 	r := g.recording
 	g.recording = nil
 	defer r.lock.Close()

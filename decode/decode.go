@@ -10,8 +10,6 @@ import (
 	"io"
 
 	"github.com/attkit/attkit/decode/internal/core"
-	"github.com/attkit/attkit/decode/internal/gfx9"
-	"github.com/attkit/attkit/decode/internal/rdna"
 	"github.com/attkit/attkit/internal/token"
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
@@ -51,7 +49,7 @@ type Options struct {
 type Decoder struct {
 	in     input
 	core   core.Core
-	family core.Family
+	tokens core.Decoder
 	done   bool
 }
 
@@ -72,15 +70,12 @@ func (d *Decoder) Reset(r io.Reader, options Options) error {
 		d.done, d.in.err = true, err
 		return err
 	}
-	d.core.Reset(d.in.generation, core.Config{
+	d.core.Reset(d.in.arch, core.Config{
 		Target: options.Target, MarkersEnabled: options.MarkersEnabled, RoutineEvents: options.RoutineEvents,
 		Locate: options.Locate, ReadInst: options.ReadInst,
 	})
-	if d.done = false; d.in.generation == 9 {
-		d.family = gfx9.New(&d.core, d.in.Word(0))
-	} else {
-		d.family = rdna.New(&d.core)
-	}
+	format := wireFormats[d.in.arch.Wire]
+	d.tokens, d.done = format.family.NewDecoder(&d.core, format.tokens(), d.in.Word(0)), false
 	return nil
 }
 
@@ -97,8 +92,9 @@ func (d *Decoder) Next() (*record.Batch, error) {
 	}
 	c := &d.core
 	c.Recycle()
-	used := d.family.Decode(&d.in.Window)
-	if d.done = d.in.Final || c.Findings.Abandoned; d.done {
+	used := d.tokens.Decode(&d.in.Window)
+	d.done = d.in.Final || c.Findings.Abandoned
+	if d.done {
 		d.finish()
 	} else {
 		d.in.advance(used)
@@ -111,12 +107,13 @@ func (d *Decoder) Next() (*record.Batch, error) {
 }
 
 func (d *Decoder) finish() {
-	d.family.Finish(d.in.Offset + int64(d.in.Len))
+	d.tokens.Finish(d.in.Offset + int64(d.in.Len))
 	switch findings := &d.core.Findings; {
 	case d.in.err == nil:
 		d.in.err = io.EOF
 	case d.in.err != io.EOF: //nolint:errorlint // readers return io.EOF itself
-		findings.Add(record.Error, record.CutOff, "reading failed after %d bytes (%v); copy the file again", d.in.Offset+int64(d.in.Len), d.in.err)
+		findings.Add(record.Error, record.CutOff,
+			"reading failed after %d bytes (%v); copy the file again", d.in.Offset+int64(d.in.Len), d.in.err)
 	case !d.in.hasData:
 		findings.Add(record.Warning, record.EmptyStream,
 			"the header is followed by nothing but zero bytes, so the GPU wrote no trace into this buffer; record it again")

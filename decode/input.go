@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/attkit/attkit/decode/internal/core"
+	"github.com/attkit/attkit/internal/gpu"
 	"github.com/attkit/attkit/internal/token"
 )
 
@@ -14,8 +15,8 @@ import (
 // what is decoded from it does not depend on the sizes of the reads.
 type input struct {
 	core.Window
-	reader     io.Reader
-	generation int
+	reader io.Reader
+	arch   *gpu.Arch
 	// err is what ended the stream, io.EOF included.
 	err error
 	// hasData is set once a byte after the header is not zero.
@@ -29,7 +30,8 @@ func (in *input) reset(r io.Reader) (err error) {
 	if in.Len <= token.HeaderSize && !errors.Is(in.err, io.EOF) {
 		return in.err
 	}
-	if in.generation, err = token.Identify(in.Bytes[:in.Len]); err == nil && in.Len == token.HeaderSize {
+	in.arch, err = token.Identify(in.Bytes[:in.Len])
+	if err == nil && in.Len == token.HeaderSize {
 		err = fmt.Errorf("%w: nothing follows the header, so the GPU wrote no data; record it again", ErrNotATrace)
 	}
 	return err
@@ -44,9 +46,10 @@ func (in *input) advance(used int) {
 		var n int
 		n, in.err = in.reader.Read(in.Bytes[in.Len:core.WindowSize])
 		in.Len += n
+		empty++
 		if n > 0 {
 			empty = 0
-		} else if empty++; empty == maxEmptyReads && in.err == nil {
+		} else if empty == maxEmptyReads && in.err == nil {
 			in.err = io.ErrNoProgress
 		}
 	}

@@ -5,8 +5,6 @@ import (
 	"io"
 	"iter"
 
-	"github.com/attkit/attkit/decode/internal/gfx9"
-	"github.com/attkit/attkit/decode/internal/rdna"
 	"github.com/attkit/attkit/internal/token"
 )
 
@@ -49,57 +47,20 @@ func Tokens(r io.Reader) iter.Seq2[Token, error] {
 			}
 			return yield(Token{8*in.Offset + int64(bit), bits, time, spec.Kind.String(), fields}, nil)
 		}
-		list := listRDNA
-		if in.generation == 9 {
-			list = listGfx9
-		}
-		if list(in, emit) && !errors.Is(in.err, io.EOF) {
-			yield(Token{}, in.err)
-		}
-	}
-}
-
-type emitToken func(spec *token.Spec, word uint64, bit, bits int, time int64) bool
-
-func listGfx9(in *input, emit emitToken) bool {
-	if !emit(&token.Gfx9Header, in.Word(0), 0, token.Gfx9Header.Bits, 0) {
-		return false
-	}
-	var clock gfx9.Clock
-	format := token.FormatOf(9)
-	for pos := token.HeaderSize; ; pos = 0 {
-		for pos < in.Limit() {
-			word := in.Word(uint16(pos))
-			spec := format.ByFirstByte[uint8(word)]
-			if pos+spec.Bits/8 > in.Len {
+		format := wireFormats[in.arch.Wire]
+		lister := format.family.NewLister(format.tokens())
+		for {
+			used, ok := lister.List(&in.Window, emit)
+			if !ok {
+				return
+			}
+			if in.Final {
 				break
 			}
-			if !emit(spec, word, 8*pos, spec.Bits, clock.Advance(&in.Window, pos, word)) {
-				return false
-			}
-			pos += spec.Bits / 8
+			in.advance(used)
 		}
-		if in.Final {
-			return true
-		}
-		in.advance(pos)
-	}
-}
-
-func listRDNA(in *input, emit emitToken) bool {
-	scanner := rdna.NewScanner(in.generation)
-	for {
-		spec, word, at := scanner.Next(&in.Window, 2*in.Limit())
-		switch {
-		case spec != nil:
-			if !emit(spec, word, 4*at, 4*(scanner.Nibble-at), scanner.Now) {
-				return false
-			}
-		case in.Final:
-			return true
-		default:
-			in.advance(scanner.Nibble / 2)
-			scanner.Nibble %= 2
+		if !errors.Is(in.err, io.EOF) {
+			yield(Token{}, in.err)
 		}
 	}
 }

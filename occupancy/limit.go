@@ -1,26 +1,22 @@
 package occupancy
 
-import (
-	"slices"
-
-	"github.com/attkit/attkit/isa"
-)
+import "github.com/attkit/attkit/internal/gpu"
 
 // Needs are what a kernel's workgroups take from a compute unit.
 type Needs struct {
-	// Threads and LDSBytes are for one workgroup, the registers for one wave.
+	// Threads and LDSBytes are per workgroup, the registers per wave.
 	Threads, WaveSize, VGPRs, SGPRs, LDSBytes int
 	// HalfUnit is set on Radeon GPUs for a kernel built in CU mode, whose
 	// workgroups each keep to one half of a workgroup processor.
 	HalfUnit bool
 }
 
-// A Limit is the most waves of a kernel that can be resident. The figures are
-// waves for each SIMD, and can be fractions since workgroups come whole.
+// A Limit is a kernel's theoretical occupancy: the most waves that can be resident.
+// The figures are waves/SIMD, and can be fractions since workgroups come whole.
 type Limit struct {
 	Waves float64 `json:"waves_per_simd"`
 	// Limiters names what sets Waves: "slots", or any of "vgprs", "sgprs", "lds"
-	// and "workgroups", or "workgroup_size" if only whole workgroups not fitting does.
+	// and "workgroups", or "workgroup_size" if whole workgroups cannot fill the slots.
 	Limiters []string `json:"limiters"`
 	// Slots is the hardware's maximum, and the rest what each resource alone allows.
 	Slots        float64 `json:"slots"`
@@ -30,85 +26,53 @@ type Limit struct {
 	ByWorkgroups float64 `json:"by_workgroups"`
 }
 
-// A unit is the capacity of a compute unit, or of a workgroup processor.
-type unit struct {
-	simds, slots int
-	// vgprs and vgprBlock are for one lane of a 64-lane wave. sgprs is 0 where
-	// every wave has a full set.
-	vgprs, vgprBlock, sgprs int
-	lds, ldsBlock           int
-	// barriers bounds the workgroups that have more than one wave.
-	barriers int
-}
-
-func unitOf(chip string) (unit, bool) {
-	target, err := isa.ParseTarget(chip)
-	if err != nil {
-		return unit{}, false
-	}
-	instinct := unit{simds: 4, slots: 8, vgprs: 512, vgprBlock: 8, sgprs: 800, lds: 64 << 10, ldsBlock: 512, barriers: 16}
-	radeon := unit{simds: 4, slots: 16, vgprs: 512, vgprBlock: 8, lds: 128 << 10, ldsBlock: 1024, barriers: 32}
-	switch {
-	case target == isa.GFX908:
-		instinct.slots, instinct.vgprs, instinct.vgprBlock = 10, 256, 4
-	case target == isa.GFX950:
-		instinct.lds, instinct.ldsBlock = 160<<10, 1280
-	case target == isa.GFX1200 || slices.Contains([]string{"gfx1100", "gfx1101", "gfx1151"}, chip):
-		radeon.vgprs, radeon.vgprBlock = 768, 12
-	case chip == "gfx11-generic":
-		return unit{}, false // its GPUs differ in registers
-	}
-	if target.Generation() == 9 {
-		return instinct, true
-	}
-	return radeon, true
-}
-
 func roundUp(n, block int) int { return (n + block - 1) / block * block }
 
 // LimitOf returns the limit on a chip such as "gfx942". It returns false for an
 // unknown chip, and for needs that are incomplete or fit no compute unit.
 func LimitOf(chip string, n Needs) (Limit, bool) {
-	u, known := unitOf(chip)
-	if !known || n.Threads <= 0 || n.VGPRs <= 0 || n.WaveSize != 32 && n.WaveSize != 64 {
+	facts := gpu.Named(chip)
+	if facts == nil || facts.VGPRs == 0 || n.Threads <= 0 || n.VGPRs <= 0 || n.WaveSize != 32 && n.WaveSize != 64 {
 		return Limit{}, false
 	}
-	if n.HalfUnit && u.sgprs == 0 {
-		u.simds, u.lds, u.barriers = u.simds/2, u.lds/2, u.barriers/2
+	cu, simds := facts.CU, gpu.SIMDsPerCU
+	if n.HalfUnit && facts.HasWGP {
+		simds, cu.LDSBytes, cu.Barriers = simds/2, cu.LDSBytes/2, cu.Barriers/2
 	}
-	narrow := 64 / n.WaveSize
-	group := roundUp(n.Threads, n.WaveSize) / n.WaveSize
+	// A register of a 64-lane wave holds two of a 32-lane wave.
+	vgprScale := 64 / n.WaveSize
+	groupWaves := roundUp(n.Threads, n.WaveSize) / n.WaveSize
 
-	// These count the waves of the whole unit.
-	slots := u.slots * u.simds
-	byVGPRs := min(slots, u.vgprs*narrow/roundUp(n.VGPRs, u.vgprBlock*narrow)*u.simds)
+	// These count the waves of the whole CU.
+	slots := cu.WavesPerSIMD * simds
+	byVGPRs := min(slots, cu.VGPRs*vgprScale/roundUp(n.VGPRs, cu.VGPRBlock*vgprScale)*simds)
 	bySGPRs, byLDS, byWorkgroups := slots, slots, slots
-	if u.sgprs > 0 && n.SGPRs > 0 {
+	if cu.SGPRs > 0 && n.SGPRs > 0 {
 		const sgprBlock = 16
-		bySGPRs = min(slots, u.sgprs/roundUp(n.SGPRs, sgprBlock)*u.simds)
+		bySGPRs = min(slots, cu.SGPRs/roundUp(n.SGPRs, sgprBlock)*simds)
 	}
 	if n.LDSBytes > 0 {
-		byLDS = min(slots, u.lds/roundUp(n.LDSBytes, u.ldsBlock)*group)
+		byLDS = min(slots, cu.LDSBytes/roundUp(n.LDSBytes, cu.LDSBlock)*groupWaves)
 	}
-	if group > 1 {
-		byWorkgroups = min(slots, u.barriers*group)
+	if groupWaves > 1 {
+		byWorkgroups = min(slots, cu.Barriers*groupWaves)
 	}
-	groups := min(byVGPRs, bySGPRs, byLDS, byWorkgroups) / group
-	perSIMD := func(waves int) float64 { return float64(waves) / float64(u.simds) }
+	groups := min(byVGPRs, bySGPRs, byLDS, byWorkgroups) / groupWaves
+	perSIMD := func(waves int) float64 { return float64(waves) / float64(simds) }
 	limit := Limit{
-		Waves: perSIMD(groups * group), Slots: perSIMD(slots),
+		Waves: perSIMD(groups * groupWaves), Slots: perSIMD(slots),
 		ByVGPRs: perSIMD(byVGPRs), BySGPRs: perSIMD(bySGPRs), ByLDS: perSIMD(byLDS), ByWorkgroups: perSIMD(byWorkgroups),
 	}
 	switch {
 	case groups == 0:
 		return Limit{}, false
-	case groups*group == slots:
+	case groups*groupWaves == slots:
 		limit.Limiters = []string{"slots"}
-	case groups == slots/group:
+	case groups == slots/groupWaves:
 		limit.Limiters = []string{"workgroup_size"}
 	default:
 		for i, waves := range []int{byVGPRs, bySGPRs, byLDS, byWorkgroups} {
-			if waves/group == groups {
+			if waves/groupWaves == groups {
 				limit.Limiters = append(limit.Limiters, []string{"vgprs", "sgprs", "lds", "workgroups"}[i])
 			}
 		}

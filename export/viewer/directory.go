@@ -9,6 +9,7 @@ import (
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/addresstable"
 	"github.com/attkit/attkit/export/internal/walk"
+	"github.com/attkit/attkit/internal/gpu"
 	"github.com/attkit/attkit/internal/source/viewerdir"
 	"github.com/attkit/attkit/internal/staging"
 	"github.com/attkit/attkit/record"
@@ -250,9 +251,10 @@ func newIndex(folder *staging.Folder, d *att.Dispatch) *index {
 
 // suspend writes what is known when the dispatch ends, and lets go of its memory.
 func (x *index) suspend(kernels []record.Address) {
-	generation, family := x.dispatch.GPU().Generation, "navi"
-	if generation <= 9 {
-		generation, family = 9, "vega" // the viewer needs one, even if no stream could be read
+	const anyGeneration = 9 // the viewer needs one, even if no stream could be read
+	generation, family := cmp.Or(x.dispatch.GPU().Generation, anyGeneration), "vega"
+	if gpu.ArchOf(generation).HasWGP {
+		family = "navi"
 	}
 	x.file.Printf(`{"counter_names":%s,"gfxip":%d,"gfxv":%q,"global_begin_time":0,"version":%q`,
 		marshal(append([]string{}, x.dispatch.CounterNames...)), generation, family, layoutVersion)

@@ -13,6 +13,7 @@ import (
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/addresstable"
 	"github.com/attkit/attkit/export/internal/walk"
+	"github.com/attkit/attkit/internal/gpu"
 	"github.com/attkit/attkit/internal/inlinestack"
 	"github.com/attkit/attkit/internal/markers"
 	"github.com/attkit/attkit/internal/source/viewerdir"
@@ -116,7 +117,8 @@ func (l *listing) addInstruction(at record.Address, inst isa.Inst) {
 		source = before.source
 	}
 	l.byAddress[at] = l.add(&line{
-		address: at, text: object.Text(at.PC), frames: frames, source: source, rule: ruleOf(inst, l.dispatch.GPU().Generation),
+		address: at, text: object.Text(at.PC), frames: frames, source: source,
+		rule: ruleOf(inst, gpu.ArchOf(l.dispatch.GPU().Generation)),
 	})
 }
 

@@ -4,13 +4,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/attkit/attkit/internal/gpu"
 	"github.com/attkit/attkit/internal/table/textfile"
 	"github.com/attkit/attkit/isa"
 )
 
 // The "waitcnt" lists follow AMD's rules, which go by mnemonics and depart from
 // the hardware in places (docs/viewer-format.md), so that they equal rocprofv3's.
-// Everything else in attkit uses package wavetime.
+// That is why this file does not use the shared replay in internal/wavetime.
 
 // maxQueued bounds the operations remembered on a counter that is never waited on.
 const maxQueued = 1 << 14
@@ -21,6 +22,11 @@ const (
 	flatStores
 	numQueues
 )
+
+// drainOrder is the order in which s_wait_idle lists what it releases.
+var drainOrder = []isa.Counter{
+	isa.CounterLoad, isa.CounterStore, isa.CounterSample, isa.CounterDS, isa.CounterKM, isa.CounterExp, isa.CounterBVH,
+}
 
 // A waitRule is what one instruction does to the queues.
 type waitRule struct {
@@ -38,13 +44,13 @@ type counterWait struct {
 }
 
 // ruleOf returns nil for an instruction that plays no part.
-func ruleOf(inst isa.Inst, generation int) *waitRule {
+func ruleOf(inst isa.Inst, arch *gpu.Arch) *waitRule {
 	load, store, ds, scalar, flatStore := isa.CounterVM, isa.CounterVM, isa.CounterLGKM, isa.CounterLGKM, flatLoads
 	order := []isa.Counter{isa.CounterLGKM, isa.CounterVM}
-	if generation >= 10 {
+	if arch.StoreCounter {
 		store, flatStore, order = isa.CounterVS, flatStores, []isa.Counter{isa.CounterVS, isa.CounterVM, isa.CounterLGKM}
 	}
-	if generation >= 12 {
+	if arch.SplitCounters {
 		load, store, ds, scalar = isa.CounterLoad, isa.CounterStore, isa.CounterDS, isa.CounterKM
 		order = []isa.Counter{isa.CounterBVH, isa.CounterExp, isa.CounterSample, scalar, store, load, ds}
 	}
@@ -54,11 +60,11 @@ func ruleOf(inst isa.Inst, generation int) *waitRule {
 	}
 	joins := func(queues ...isa.Counter) *waitRule { return &waitRule{joins: queues} }
 	memory, flat := load, flatLoads
-	if strings.Contains(name, "store") || generation >= 12 && begins("global_wb") {
+	if strings.Contains(name, "store") || arch.SplitCounters && begins("global_wb") {
 		memory, flat = store, flatStore
 	}
 	switch {
-	case name == "s_wait_idle" && generation >= 12:
+	case name == "s_wait_idle" && arch.SplitCounters:
 		return &waitRule{drains: true}
 	case inst.Traits.Has(isa.WaitCount):
 		rule, waits := &waitRule{}, inst.Waits()
@@ -72,9 +78,9 @@ func ruleOf(inst isa.Inst, generation int) *waitRule {
 		return joins(memory)
 	case begins("flat_"):
 		return &waitRule{joins: []isa.Counter{flat}, disorders: []isa.Counter{memory, ds}}
-	case generation >= 12 && strings.Contains(name, "_bvh"):
+	case arch.SplitCounters && strings.Contains(name, "_bvh"):
 		return joins(isa.CounterBVH)
-	case generation >= 12 && begins("ds_param_load", "ds_direct_load"):
+	case arch.SplitCounters && begins("ds_param_load", "ds_direct_load"):
 		return joins(isa.CounterExp)
 	case begins("ds_"):
 		return joins(ds)
@@ -118,7 +124,7 @@ func (q *waitQueues) step(rule *waitRule, line int64, out *list) {
 		q.emit(line, out)
 	}
 	if rule.drains {
-		for _, counter := range []isa.Counter{isa.CounterLoad, isa.CounterStore, isa.CounterSample, isa.CounterDS, isa.CounterKM, isa.CounterExp, isa.CounterBVH} {
+		for _, counter := range drainOrder {
 			q.release(counter, 0)
 		}
 		q.emit(line, out)
@@ -127,7 +133,8 @@ func (q *waitQueues) step(rule *waitRule, line int64, out *list) {
 
 func (q *waitQueues) await(wait counterWait) {
 	counter := wait.counter
-	if q.unordered[counter] = q.unordered[counter] && wait.allowed > 0; q.unordered[counter] {
+	q.unordered[counter] = q.unordered[counter] && wait.allowed > 0
+	if q.unordered[counter] {
 		return
 	}
 	switch counter {
@@ -136,7 +143,8 @@ func (q *waitQueues) await(wait counterWait) {
 	case isa.CounterVS, isa.CounterStore:
 		q.release(flatStores, 0)
 	case isa.CounterLGKM, isa.CounterDS:
-		if q.release(flatLoads, 0); len(q.released) > 0 || len(q.queues[counter]) > wait.allowed {
+		q.release(flatLoads, 0)
+		if len(q.released) > 0 || len(q.queues[counter]) > wait.allowed {
 			q.release(flatStores, 0)
 		}
 	}

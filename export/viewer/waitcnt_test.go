@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/attkit/attkit/internal/gpu"
 	"github.com/attkit/attkit/internal/staging"
 	"github.com/attkit/attkit/isa"
 )
@@ -31,7 +32,7 @@ func TestWaitRules(t *testing.T) {
 			for line, text := range strings.Split(c.program, "; ") {
 				inst, err := isa.Parse(text, 4, isa.Mode{Target: c.target})
 				require.NoError(t, err)
-				queues.step(ruleOf(inst, c.target.Generation()), int64(line), out)
+				queues.step(ruleOf(inst, gpu.OfTarget(c.target).Arch), int64(line), out)
 			}
 			assert.Equal(t, c.want, string(out.Buf))
 		})

@@ -2,49 +2,92 @@
 // for a named fact, and never compare a generation or a chip's name.
 package gpu
 
-import (
-	"slices"
-
-	"github.com/attkit/attkit/isa"
-)
+import "github.com/attkit/attkit/isa"
 
 // SIMDsPerCU is the number of SIMDs in a compute unit. On RDNA, "compute unit" here
 // and in traces means the workgroup processor.
 const SIMDsPerCU = 4
 
-// An Arch holds what the GPUs of one generation share.
+// A Wire is a trace's wire format: its set of tokens and their meaning. It is apart
+// from the generation, since GPUs of one generation may write different tokens.
+type Wire uint8
+
+// The wire formats. Package decode gives each its token table and decoder family.
+const (
+	WireGfx9 Wire = iota + 1
+	WireGfx10
+	WireGfx11
+	WireGfx12
+)
+
+// An Arch holds what the GPUs of one generation and wire format share.
 type Arch struct {
 	// Generation is 9, 10, 11 or 12, or 0 for an unknown GPU.
 	Generation int
+	Wire       Wire
+	// HeaderVersions are the versions that the HEADER token of its streams may give.
+	// Without any, the hardware writes no header and the profiler adds one.
+	HeaderVersions []uint64
+
 	// HasWGP is set where compute units pair up as workgroup processors, in two shader
 	// arrays, and waves have 32 or 64 lanes. Otherwise they always have 64.
 	HasWGP bool
+	// StoreCounter is set if stores have a wait counter apart from that of loads.
+	StoreCounter bool
+	// SplitCounters is set if LDS, scalar memory, samples and BVH each have a wait counter too.
+	SplitCounters bool
+
 	// TracesWholeCU is set if all SIMDs of the target CU can be instruction-traced, not just one.
 	TracesWholeCU bool
+	// TracesCounters is set if performance counters can be sampled into the trace.
+	TracesCounters bool
+	// TracesPacketAddress is set if a dispatch's registers give the address of its AQL packet.
+	TracesPacketAddress bool
 	// BarrierTimeInNext is set if s_barrier is traced on entry only, so that the time
 	// spent in it shows at the next instruction.
 	BarrierTimeInNext bool
 	// RealtimeBits is the width of the constant-rate clock, if it wraps in practice.
 	RealtimeBits int
+
+	TraceUnit TraceUnit
+}
+
+// A TraceUnit is what a capture must know of the hardware that writes a stream.
+type TraceUnit struct {
+	// BufferLimit is the size that a shader engine's buffer must stay below.
+	BufferLimit uint64
+	// FaultBit and FullBit are masks of the status register. FullBit is 0 if it has none.
+	FaultBit, FullBit uint32
+	// NeedsStablePower is set if power saving can stop the unit's clock.
+	NeedsStablePower bool
 }
 
 var (
-	gfx9  = &Arch{Generation: 9, TracesWholeCU: true}
-	gfx10 = &Arch{Generation: 10, HasWGP: true, BarrierTimeInNext: true}
-	gfx11 = &Arch{Generation: 11, HasWGP: true, BarrierTimeInNext: true, RealtimeBits: 36}
-	gfx12 = &Arch{Generation: 12, HasWGP: true}
+	gfx9 = &Arch{
+		Generation: 9, Wire: WireGfx9,
+		TracesWholeCU: true, TracesCounters: true,
+		TraceUnit: TraceUnit{BufferLimit: 16 << 30, FaultBit: 1 << 28, FullBit: 1 << 31},
+	}
+	gfx10 = &Arch{
+		Generation: 10, Wire: WireGfx10, HeaderVersions: []uint64{1, 2},
+		HasWGP: true, StoreCounter: true, TracesPacketAddress: true, BarrierTimeInNext: true,
+		TraceUnit: TraceUnit{BufferLimit: 16 << 30, FaultBit: 1 << 24},
+	}
+	gfx11 = &Arch{
+		Generation: 11, Wire: WireGfx11, HeaderVersions: []uint64{3},
+		HasWGP: true, StoreCounter: true, TracesPacketAddress: true, BarrierTimeInNext: true, RealtimeBits: 36,
+		TraceUnit: TraceUnit{BufferLimit: 512 << 20, FaultBit: 1 << 24, NeedsStablePower: true},
+	}
+	gfx12 = &Arch{
+		Generation: 12, Wire: WireGfx12, HeaderVersions: []uint64{4},
+		HasWGP: true, StoreCounter: true, SplitCounters: true, TracesPacketAddress: true,
+		TraceUnit: TraceUnit{BufferLimit: 16 << 30, FaultBit: 1 << 24, NeedsStablePower: true},
+	}
 
+	// archs is in order of generation, with a generation's usual Arch first.
 	archs   = []*Arch{gfx9, gfx10, gfx11, gfx12}
 	unknown = &Arch{}
 )
-
-// ArchOf returns the facts of a generation. Those of an unknown one are all zero.
-func ArchOf(generation int) *Arch {
-	if i := slices.IndexFunc(archs, func(a *Arch) bool { return a.Generation == generation }); i >= 0 {
-		return archs[i]
-	}
-	return unknown
-}
 
 // A Chip is a kind of GPU.
 type Chip struct {
@@ -67,14 +110,40 @@ type CU struct {
 	LDSBytes, LDSBlock int
 	// Barriers bounds the resident workgroups that have more than one wave.
 	Barriers int
+
+	// VGPRGranule and LDSGranule are the units in which COMPUTE_PGM_RSRC1 and RSRC2
+	// count, the first per lane of a 64-lane wave. Allocation may round up further.
+	VGPRGranule, LDSGranule int
+	// UnifiedAGPRs is set if accumulation registers are part of the VGPR file.
+	UnifiedAGPRs bool
+}
+
+// ReservedVGPRs returns the VGPRs per lane that a COMPUTE_PGM_RSRC1 word asks for.
+func (c *CU) ReservedVGPRs(rsrc1 uint32, waveSize int) int {
+	return int(rsrc1&63+1) * c.VGPRGranule * 64 / waveSize
 }
 
 var (
-	cdna1     = CU{WavesPerSIMD: 10, VGPRs: 256, VGPRBlock: 4, SGPRs: 800, LDSBytes: 64 << 10, LDSBlock: 512, Barriers: 16}
-	cdna2     = CU{WavesPerSIMD: 8, VGPRs: 512, VGPRBlock: 8, SGPRs: 800, LDSBytes: 64 << 10, LDSBlock: 512, Barriers: 16}
-	cdna4     = CU{WavesPerSIMD: 8, VGPRs: 512, VGPRBlock: 8, SGPRs: 800, LDSBytes: 160 << 10, LDSBlock: 1280, Barriers: 16}
-	rdna      = CU{WavesPerSIMD: 16, VGPRs: 512, VGPRBlock: 8, LDSBytes: 128 << 10, LDSBlock: 1024, Barriers: 32}
-	rdnaLarge = CU{WavesPerSIMD: 16, VGPRs: 768, VGPRBlock: 12, LDSBytes: 128 << 10, LDSBlock: 1024, Barriers: 32}
+	cdna1 = CU{
+		WavesPerSIMD: 10, VGPRs: 256, VGPRBlock: 4, SGPRs: 800, LDSBytes: 64 << 10, LDSBlock: 512, Barriers: 16,
+		VGPRGranule: 4, LDSGranule: 512,
+	}
+	cdna2 = CU{
+		WavesPerSIMD: 8, VGPRs: 512, VGPRBlock: 8, SGPRs: 800, LDSBytes: 64 << 10, LDSBlock: 512, Barriers: 16,
+		VGPRGranule: 8, LDSGranule: 512, UnifiedAGPRs: true,
+	}
+	cdna4 = CU{
+		WavesPerSIMD: 8, VGPRs: 512, VGPRBlock: 8, SGPRs: 800, LDSBytes: 160 << 10, LDSBlock: 1280, Barriers: 16,
+		VGPRGranule: 8, LDSGranule: 1280, UnifiedAGPRs: true,
+	}
+	rdna = CU{
+		WavesPerSIMD: 16, VGPRs: 512, VGPRBlock: 8, LDSBytes: 128 << 10, LDSBlock: 1024, Barriers: 32,
+		VGPRGranule: 4, LDSGranule: 512,
+	}
+	rdnaLarge = CU{
+		WavesPerSIMD: 16, VGPRs: 768, VGPRBlock: 12, LDSBytes: 128 << 10, LDSBlock: 1024, Barriers: 32,
+		VGPRGranule: 4, LDSGranule: 512,
+	}
 )
 
 // chips has the commonest first within a generation, and a row with names before
@@ -91,25 +160,4 @@ var chips = []Chip{
 	{Arch: gfx11, Target: isa.GFX1150, Names: []string{"gfx1151"}, CU: rdnaLarge},
 	{Arch: gfx11, Target: isa.GFX1150, CU: rdna},
 	{Arch: gfx12, Target: isa.GFX1200, CU: rdnaLarge},
-}
-
-// Named returns the chip with a name such as "gfx942", or nil.
-func Named(name string) *Chip {
-	target, _ := isa.ParseTarget(name) // no row has the zero target
-	for i := range chips {
-		if c := &chips[i]; c.Target == target && (c.Names == nil || slices.Contains(c.Names, name)) {
-			return c
-		}
-	}
-	return nil
-}
-
-// Targets returns the generation's instruction sets, the commonest first.
-func (a *Arch) Targets() (targets []isa.Target) {
-	for _, c := range chips {
-		if c.Arch == a && !slices.Contains(targets, c.Target) {
-			targets = append(targets, c.Target)
-		}
-	}
-	return targets
 }

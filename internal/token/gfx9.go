@@ -1,6 +1,10 @@
 package token
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/attkit/attkit/internal/gpu"
+)
 
 // The types of gfx9 token, found in a token's low 4 bits.
 const (
@@ -84,12 +88,13 @@ const Gfx9Slots = 10
 // Gfx9DeltaUnit is the number of cycles that a delta of 1 stands for.
 const Gfx9DeltaUnit = 4
 
-var gfx9Format = sync.OnceValue(func() *Format {
+// Gfx9 returns the token table of gfx9.
+var Gfx9 = sync.OnceValue(func() *Format {
 	place := func(more ...Named) []Named {
 		return append([]Named{{"sa", Gfx9SA}, {"cu", Gfx9CU}, {"simd", Gfx9SIMD}, {"slot", Gfx9Slot}}, more...)
 	}
 	computeRegister := []Named{{"pipe", Gfx9Pipe}, {"not_engine", Gfx9NotEngine}, {"register", Gfx9CSRegister}, {"value", Gfx9Value}}
-	return newFormat(9, []Spec{
+	return newFormat(gpu.WireGfx9, 9, []Spec{
 		{Misc, "0000", 16, Gfx9MiscDelta, []Named{{"kind", Gfx9MiscKind}}},
 		{Stamp, "0001", 64, Gfx9Delta, []Named{{"value", Gfx9Wide}}},
 		{Reg, "0010", 64, Gfx9Delta, []Named{

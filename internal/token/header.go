@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+
+	"github.com/attkit/attkit/internal/gpu"
 )
 
 // HeaderSize is the length of the word that opens every stream.
@@ -15,7 +17,8 @@ const BlockSize = 32
 // The reasons for which [Identify] refuses a stream.
 var (
 	ErrNotATrace   = errors.New("not a thread trace")
-	ErrUnsupported = errors.New("this is a gfx1250 (MI400) trace, which attkit cannot decode; it reads gfx9, gfx10.3, gfx11, gfx11.5 and gfx12")
+	ErrUnsupported = errors.New("this is a gfx1250 (MI400) trace, which attkit cannot decode; " +
+		"it reads gfx9, gfx10.3, gfx11, gfx11.5 and gfx12")
 )
 
 type notATrace string
@@ -23,49 +26,45 @@ type notATrace string
 func (reason notATrace) Error() string { return "not a thread trace: " + string(reason) }
 func (notATrace) Unwrap() error        { return ErrNotATrace }
 
-// Identify returns the generation of the stream that begins with head.
-func Identify(head []byte) (generation int, err error) {
+// Identify returns the kind of GPU that wrote the stream that begins with head. Its
+// Wire is the stream's wire format.
+func Identify(head []byte) (*gpu.Arch, error) {
 	switch {
 	case len(head) == 0:
-		return 0, notATrace("the file is empty; record it again, and check the profiler's log")
+		return nil, notATrace("the file is empty; record it again, and check the profiler's log")
 	case len(head) < HeaderSize:
-		return 0, notATrace("it is shorter than a header; copy the file again")
+		return nil, notATrace("it is shorter than a header; copy the file again")
 	case len(bytes.TrimLeft(head, "\x00")) == 0:
-		return 0, notATrace("it holds only zero bytes, so the GPU never wrote this buffer; record it again")
+		return nil, notATrace("it holds only zero bytes, so the GPU never wrote this buffer; record it again")
 	}
 	word := binary.LittleEndian.Uint64(head)
-	magic, chip := Gfx9HeaderMagic.Of(word), Gfx9HeaderChip.Of(word)
-	if (magic == 0x11 || magic == 0) && chip >= 4 && chip <= 6 {
-		return 9, nil
+	if isGfx9Header(word) {
+		return gpu.ArchOf(9), nil
 	}
 	if word&0x7f == 0b0010001 {
-		if RDNAVersion.Of(word) == 5 {
-			return 0, ErrUnsupported
+		const gfx1250Version = 5
+		if arch := ArchOfHeader(word); arch.Known() {
+			return arch, nil
 		}
-		if generation := RDNAGeneration(word); generation != 0 {
-			return generation, nil
+		if RDNAVersion.Of(word) == gfx1250Version {
+			return nil, ErrUnsupported
 		}
 	}
-	return 0, notATrace("it does not begin with a known header; give the .att files that the profiler wrote")
+	return nil, notATrace("it does not begin with a known header; give the .att files that the profiler wrote")
 }
 
-// RDNAGeneration returns the generation that a HEADER token announces, or 0.
-func RDNAGeneration(word uint64) int {
-	switch RDNAVersion.Of(word) {
-	case 1, 2:
-		return 10
-	case 3:
-		return 11
-	case 4:
-		return 12
-	}
-	return 0
+func isGfx9Header(word uint64) bool {
+	magic, chip := Gfx9HeaderMagic.Of(word), Gfx9HeaderChip.Of(word)
+	return (magic == 0x11 || magic == 0) && chip >= 4 && chip <= 6
 }
+
+// ArchOfHeader returns the kind of GPU that a HEADER token announces.
+func ArchOfHeader(word uint64) *gpu.Arch { return gpu.ArchOfHeader(RDNAVersion.Of(word)) }
 
 // EngineOf returns the shader engine that a stream's header names. Only gfx9
 // headers have that field, and it may be left 0.
 func EngineOf(head []byte) int {
-	if generation, _ := Identify(head); generation != 9 {
+	if len(head) < HeaderSize || !isGfx9Header(binary.LittleEndian.Uint64(head)) {
 		return 0
 	}
 	return int(Gfx9HeaderSE.Of(binary.LittleEndian.Uint64(head)))

@@ -1,6 +1,10 @@
 package token
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/attkit/attkit/internal/gpu"
+)
 
 // The fields that are alike in every RDNA generation and read in hot loops.
 const (
@@ -47,14 +51,15 @@ const (
 	Gfx10StampRealtime = 2
 )
 
-var rdnaFormats = [...]func() *Format{
-	sync.OnceValue(func() *Format { return rdnaFormat(10, beforeGfx12(), gfx10Only()) }),
-	sync.OnceValue(func() *Format { return rdnaFormat(11, beforeGfx12(), gfx11Only()) }),
-	sync.OnceValue(func() *Format { return rdnaFormat(12, gfx12Only(), nil) }),
-}
+// The token tables of RDNA.
+var (
+	Gfx10 = sync.OnceValue(func() *Format { return rdnaFormat(gpu.WireGfx10, 10, beforeGfx12(), gfx10Only()) })
+	Gfx11 = sync.OnceValue(func() *Format { return rdnaFormat(gpu.WireGfx11, 11, beforeGfx12(), gfx11Only()) })
+	Gfx12 = sync.OnceValue(func() *Format { return rdnaFormat(gpu.WireGfx12, 12, gfx12Only(), nil) })
+)
 
-func rdnaFormat(generation int, some, others []Spec) *Format {
-	return newFormat(generation, append(append(everyRDNA(), some...), others...))
+func rdnaFormat(wire gpu.Wire, generation int, some, others []Spec) *Format {
+	return newFormat(wire, generation, append(append(everyRDNA(), some...), others...))
 }
 
 func everyRDNA() []Spec {

@@ -1,8 +1,13 @@
 // Package token describes the wire formats as data. The decoders, the token
-// dump and the encoder all take their bit positions from here.
+// dump and the encoder take their bit positions from here. The assembly restates a
+// few, and tests hold it to the Go code.
 package token
 
-import "strconv"
+import (
+	"strconv"
+
+	"github.com/attkit/attkit/internal/gpu"
+)
 
 // A Field is a range of bits in a token: the lowest bit times 256, plus the
 // width. It is an integer so that constant fields cost nothing in hot loops.
@@ -82,7 +87,7 @@ type Named struct {
 	Field
 }
 
-// A Spec describes one kind of token in one generation.
+// A Spec describes one kind of token in one wire format.
 type Spec struct {
 	Kind Kind
 	// Prefix is the token's first bits as a binary number, so the rightmost
@@ -99,7 +104,7 @@ func (s *Spec) PrefixValue() uint64 {
 	return value
 }
 
-// Field returns the named field, which is zero if this generation lacks it.
+// Field returns the named field, which is zero if this wire format lacks it.
 func (s *Spec) Field(name string) Field {
 	for _, f := range s.Fields {
 		if f.Name == name {
@@ -109,22 +114,23 @@ func (s *Spec) Field(name string) Field {
 	return 0
 }
 
-// A Format is the token set of one generation.
+// A Format is the token table of one wire format.
 type Format struct {
+	Wire       gpu.Wire
 	Generation int
 	// ByFirstByte gives the spec of a token from its first 8 bits.
 	ByFirstByte [256]*Spec
 	byKind      [len(kindNames)]*Spec
 }
 
-// Spec returns the description of a kind of token. A kind that the generation
+// Spec returns the description of a kind of token. A kind that the format
 // lacks has the Kind Unknown and no fields.
 func (f *Format) Spec(kind Kind) *Spec { return f.byKind[kind] }
 
 var unknown = Spec{Kind: Unknown, Bits: 4}
 
-func newFormat(generation int, specs []Spec) *Format {
-	f := &Format{Generation: generation}
+func newFormat(wire gpu.Wire, generation int, specs []Spec) *Format {
+	f := &Format{Wire: wire, Generation: generation}
 	for i := range f.ByFirstByte {
 		f.ByFirstByte[i] = &unknown
 	}
@@ -141,10 +147,8 @@ func newFormat(generation int, specs []Spec) *Format {
 	return f
 }
 
-// FormatOf returns the format of generation 9, 10, 11 or 12.
+// FormatOf returns the usual token table of generation 9, 10, 11 or 12, for writing
+// synthetic streams. A decoder goes by the stream's header instead.
 func FormatOf(generation int) *Format {
-	if generation == 9 {
-		return gfx9Format()
-	}
-	return rdnaFormats[generation-10]()
+	return [...]func() *Format{9: Gfx9, 10: Gfx10, 11: Gfx11, 12: Gfx12}[generation]()
 }

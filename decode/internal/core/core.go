@@ -1,4 +1,4 @@
-// Package core holds the decoding state that both token families share: the
+// Package core holds the decoding state that the decoder families share: the
 // batch being filled, the open waves, the registers and the profiler's markers.
 package core
 
@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 
 	"github.com/attkit/attkit/decode/internal/stitch"
+	"github.com/attkit/attkit/internal/gpu"
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
 )
@@ -46,15 +47,6 @@ func (w *Window) Limit() int {
 	return w.Len - Lookahead
 }
 
-// A Family decodes the tokens of some generations into a Core.
-type Family interface {
-	// Decode takes the tokens that start before the window's limit and returns
-	// the number of bytes that it is done with.
-	Decode(*Window) int
-	// Finish ends the stream, which had the given length in bytes.
-	Finish(length int64)
-}
-
 // Config is what the stream cannot say itself. See decode.Options.
 type Config struct {
 	Target         isa.Target
@@ -72,6 +64,7 @@ type Core struct {
 	Markers  Markers
 	Findings Findings
 
+	chip      *gpu.Chip
 	queues    [8]queue
 	kernelIDs map[record.Address]record.KernelID
 
@@ -79,19 +72,20 @@ type Core struct {
 	nextWave     int
 }
 
-// Reset begins a stream of the given generation, in the storage of the one before.
-func (c *Core) Reset(generation int, config Config) {
+// Reset begins a stream of the given kind of GPU, in the storage of the one before.
+func (c *Core) Reset(arch *gpu.Arch, config Config) {
 	*c = Core{
 		Config:    config,
 		Batch:     c.Batch,
-		Walker:    stitch.NewWalker(generation, config.ReadInst),
+		Walker:    stitch.NewWalker(config.ReadInst),
+		chip:      arch.Chip(config.Target),
 		kernelIDs: map[record.Address]record.KernelID{{}: 0},
 		waves:     c.waves[:0],
 		spare:     append(c.spare, c.waves...),
 	}
 	b := &c.Batch
 	b.Reset()
-	b.Kernels, b.Code, b.Info, b.Time = make([]record.Address, 1), nil, record.StreamInfo{Generation: generation}, 0
+	b.Kernels, b.Code, b.Info, b.Time = make([]record.Address, 1), nil, record.StreamInfo{Generation: arch.Generation}, 0
 	c.Markers.active = config.MarkersEnabled
 }
 

@@ -2,7 +2,6 @@ package core
 
 import (
 	"github.com/attkit/attkit/internal/token"
-	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
 )
 
@@ -10,6 +9,9 @@ import (
 const maxKernels = 1 << 13
 
 const addressMask = 1<<48 - 1
+
+// fullSGPRSet is what every wave gets where SGPRs are not allocated.
+const fullSGPRSet = 128
 
 // A queue holds the registers of one hardware queue.
 type queue struct {
@@ -89,6 +91,7 @@ func (c *Core) Initiate(time int64, q record.Queue, initiator uint32) {
 		Time: time, Kernel: c.Kernel(q), Queue: q,
 		WorkgroupSize: [3]uint32{r[token.RegThreadsX], r[token.RegThreadsY], r[token.RegThreadsZ]},
 		WaveSize:      64,
+		SGPRs:         fullSGPRSet,
 		UserSGPRs:     int(rsrc2 >> 1 & 31),
 		Scratch:       rsrc2&1 != 0,
 		Rsrc1:         rsrc1, Rsrc2: rsrc2,
@@ -97,25 +100,16 @@ func (c *Core) Initiate(time int64, q record.Queue, initiator uint32) {
 		InvalidatesVectorCache: initiator&token.InitiatorInvalidateVector != 0,
 		RestoresContext:        initiator&token.InitiatorRestore != 0,
 	}
-	vgprGranule, ldsGranule := 8, 512
-	if c.Batch.Info.Generation == 9 {
-		d.SGPRs = 16 * int(rsrc1>>7&7+1)
-		switch c.Target {
-		case isa.GFX908:
-			vgprGranule = 4
-		case isa.GFX950:
-			ldsGranule = 1280
-		}
-	} else {
-		d.SGPRs = 128
-		d.PacketAddress = join(r[token.RegPacketLo], r[token.RegPacketHi])
-		if initiator&token.InitiatorWave32 != 0 {
-			d.WaveSize = 32
-		} else {
-			vgprGranule = 4
-		}
+	if c.chip.HasWGP && initiator&token.InitiatorWave32 != 0 {
+		d.WaveSize = 32
 	}
-	d.VGPRs = vgprGranule * int(rsrc1&63+1)
-	d.LDSBytes = ldsGranule * int(rsrc2>>15&511)
+	if c.chip.SGPRs > 0 {
+		d.SGPRs = 16 * int(rsrc1>>7&7+1)
+	}
+	if c.chip.TracesPacketAddress {
+		d.PacketAddress = join(r[token.RegPacketLo], r[token.RegPacketHi])
+	}
+	d.VGPRs = c.chip.ReservedVGPRs(rsrc1, d.WaveSize)
+	d.LDSBytes = c.chip.LDSGranule * int(rsrc2>>15&511)
 	c.Batch.Dispatches = append(c.Batch.Dispatches, d)
 }

@@ -12,8 +12,8 @@ const (
 	stampReach = 1 << 10
 )
 
-// A Clock keeps the time of a gfx9 stream.
-type Clock struct {
+// A clock keeps the time of a gfx9 stream.
+type clock struct {
 	Now int64
 
 	hasOrigin         bool
@@ -26,7 +26,7 @@ type Clock struct {
 // After a long silence the hardware writes a time reset and, a few tokens later,
 // the stamp that belongs to it. Advance applies the stamp at the reset, and
 // disarms it in the window.
-func (c *Clock) Advance(w *core.Window, pos int, word uint64) int64 {
+func (c *clock) Advance(w *core.Window, pos int, word uint64) int64 {
 	if word&15 != token.Gfx9Misc {
 		c.Now += delta(word)
 		return c.Now
@@ -54,7 +54,7 @@ func isReset(word uint64) bool {
 	return word&15 == token.Gfx9Misc && token.Gfx9MiscKind.Of(word) == token.Gfx9MiscTimeReset
 }
 
-func (c *Clock) set(stamp uint64) {
+func (c *clock) set(stamp uint64) {
 	elapsed := (stamp - c.origin) & stampMask
 	if c.hasOrigin && elapsed > stampMask/2 {
 		return // a stamp from before the origin

@@ -17,7 +17,7 @@ type Decoder struct {
 	// phase estimates where the SIMDs are in their 4-cycle issue rotation. All
 	// waves share it, so they cannot be decoded apart.
 	phase uint64
-	clock Clock
+	clock clock
 
 	// resident has, for every wave slot of the engine, its kernel plus 1.
 	resident [1 << 10]record.KernelID
@@ -25,16 +25,9 @@ type Decoder struct {
 	realtime realtime
 }
 
-// New returns a decoder for the stream that opens with the given header word.
-func New(c *core.Core, header uint64) *Decoder {
-	c.Batch.Info.TracedCU = uint8(token.Gfx9HeaderCU.Of(header))
-	c.Batch.Info.TracedSIMDs = uint8(token.Gfx9HeaderSIMDs.Of(header))
-	return &Decoder{Core: c, phase: 3}
-}
-
 // sizes holds the length of each type of token, in 2-byte units, a nibble each.
 var sizes = func() (packed uint64) {
-	for first, spec := range token.FormatOf(9).ByFirstByte[:16] {
+	for first, spec := range token.Gfx9().ByFirstByte[:16] {
 		packed |= uint64(spec.Bits/16) << (4 * first)
 	}
 	return packed
@@ -42,7 +35,7 @@ var sizes = func() (packed uint64) {
 
 func sizeOf(word uint64) int { return int(sizes>>(word&15*4)&15) * 2 }
 
-// Decode implements [core.Family].
+// Decode implements [core.Decoder].
 func (d *Decoder) Decode(w *core.Window) int {
 	pos := 0
 	if w.Offset == 0 {
@@ -122,7 +115,7 @@ func (d *Decoder) misc(word uint64, time int64) {
 	}
 }
 
-// Finish implements [core.Family].
+// Finish implements [core.Decoder].
 func (d *Decoder) Finish(length int64) {
 	for i := range d.slots {
 		if s := &d.slots[i]; s.wave != nil {

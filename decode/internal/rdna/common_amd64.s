@@ -115,8 +115,8 @@
 TEXT ·commonAssembly(SB), NOSPLIT, $8-16
 	MOVQ d+0(FP), R9
 	MOVQ Decoder_window(R9), SI
-	MOVQ (Decoder_scanner+Scanner_Nibble)(R9), BX
-	MOVQ (Decoder_scanner+Scanner_Now)(R9), R8
+	MOVQ (Decoder_scanner+scanner_Nibble)(R9), BX
+	MOVQ (Decoder_scanner+scanner_Now)(R9), R8
 	MOVQ limit+8(FP), R13
 	SHLQ $2, BX
 	SHLQ $2, R13
@@ -176,8 +176,8 @@ done:
 
 stop:
 	SHRQ $2, BX
-	MOVQ BX, (Decoder_scanner+Scanner_Nibble)(R9)
-	MOVQ R8, (Decoder_scanner+Scanner_Now)(R9)
+	MOVQ BX, (Decoder_scanner+scanner_Nibble)(R9)
+	MOVQ R8, (Decoder_scanner+scanner_Now)(R9)
 	RET
 
 inst:

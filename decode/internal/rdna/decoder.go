@@ -13,7 +13,7 @@ import (
 type Decoder struct {
 	*core.Core
 	layout
-	scanner Scanner
+	scanner scanner
 	// window is the one being decoded.
 	window *core.Window
 	// readyTaken is the position in the window, in nibbles, up to which READY
@@ -25,28 +25,19 @@ type Decoder struct {
 	afterLoss bool
 
 	// slots are those of the traced SIMD.
-	slots [32]slot
+	slots [record.MaxSlotsPerSIMD]slot
 	ops   [256]op
-	// locations are indexed by SA<<11 | WGP<<7 | SIMD<<5 | slot.
-	locations [1 << 12]location
+	// locations are indexed by [record.Place.Index].
+	locations [record.NumPlaces]location
 	// setAside has the kernel of each location's saved wave.
 	setAside map[record.Place]record.KernelID
 }
 
-// New returns a decoder for a stream of the core's generation.
-func New(c *core.Core) *Decoder {
-	generation := c.Batch.Info.Generation
-	d := &Decoder{Core: c, layout: *layouts[generation-10](), scanner: NewScanner(generation)}
-	if !c.RoutineEvents {
-		d.ignoredFlags = routineFlags(generation)
-	}
-	return d
-}
-
-// Decode implements [core.Family].
+// Decode implements [core.Decoder].
 func (d *Decoder) Decode(w *core.Window) int {
 	s := &d.scanner
-	if d.window = w; w.Offset == 0 {
+	d.window = w
+	if w.Offset == 0 {
 		d.Findings.CheckOpening(token.HeaderSize, noise, s.sample(w, 2*token.HeaderSize))
 	}
 	limit := 2 * w.Limit()
@@ -107,7 +98,7 @@ func (d *Decoder) token(spec *token.Spec, word uint64, time int64) {
 	}
 }
 
-// Finish implements [core.Family].
+// Finish implements [core.Decoder].
 func (d *Decoder) Finish(length int64) {
 	for i := range d.slots {
 		d.slots[i].vacate()

@@ -7,7 +7,7 @@ import (
 	"github.com/attkit/attkit/record"
 )
 
-// A layout holds the fields whose position depends on the generation.
+// A layout holds the fields whose position depends on the wire format.
 type layout struct {
 	instSlot, instOp, instWide, instDelta bitField
 	start, end, data                      placeFields
@@ -46,21 +46,25 @@ func (f *placeFields) of(word uint64) record.Place {
 	return record.Place{SA: uint8(f.sa.Of(word)), CU: uint8(f.cu.Of(word)), SIMD: uint8(f.simd.Of(word)), Slot: uint8(f.slot.Of(word))}
 }
 
-var layouts = [...]func() *layout{
-	sync.OnceValue(func() *layout { return newLayout(10) }),
-	sync.OnceValue(func() *layout { return newLayout(11) }),
-	sync.OnceValue(func() *layout { return newLayout(12) }),
+// layouts caches a *layout for each *token.Format.
+var layouts sync.Map
+
+func layoutOf(format *token.Format) *layout {
+	cached, ok := layouts.Load(format)
+	if !ok {
+		cached, _ = layouts.LoadOrStore(format, newLayout(format))
+	}
+	return cached.(*layout)
 }
 
-func newLayout(generation int) *layout {
-	format := token.FormatOf(generation)
+func newLayout(format *token.Format) *layout {
 	inst, start, stamp := format.Spec(token.Inst), format.Spec(token.Start), format.Spec(token.Stamp)
 	openings, deltas := openingsOf(format)
 	return &layout{
 		instSlot: unpack(inst.Field("slot")), instOp: unpack(inst.Field("op")), instWide: unpack(inst.Field("wide")), instDelta: unpack(inst.Delta),
 		start: placeFieldsOf(start), end: placeFieldsOf(format.Spec(token.End)), data: placeFieldsOf(format.Spec(token.Data)),
 		startPipe: start.Field("pipe"), startEngine: start.Field("engine"), startCount: start.Field("count"),
-		lateReady: generation < 12, shapes: shapesOf(format), openings: openings, deltas: deltas,
+		lateReady: format.Generation < 12, shapes: shapesOf(format), openings: openings, deltas: deltas,
 		stampLost: uint32(stamp.Field("lost").Mask()), stampRealtime: uint32(stamp.Field("realtime").Mask()),
 	}
 }

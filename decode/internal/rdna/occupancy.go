@@ -8,9 +8,7 @@ import (
 // A location holds the kernel running in a wave slot, plus 1, or 0 if it is free.
 type location record.KernelID
 
-func (d *Decoder) locationAt(p record.Place) *location {
-	return &d.locations[(int(p.SA)<<11|int(p.CU)<<7|int(p.SIMD)<<5|int(p.Slot))&(len(d.locations)-1)]
-}
+func (d *Decoder) locationAt(p record.Place) *location { return &d.locations[p.Index()] }
 
 // tracedSlot returns the slot at a place, or nil if that is on another SIMD.
 func (d *Decoder) tracedSlot(p record.Place) *slot {

@@ -10,8 +10,8 @@ import (
 // Random bytes have a bad token every 150 bytes or so.
 var noise = core.NoiseTest{BytesPerBad: 512, Reach: 1024}
 
-// A Scanner frames and times RDNA tokens.
-type Scanner struct {
+// A scanner frames and times RDNA tokens.
+type scanner struct {
 	Format *token.Format
 	// Now is the stream's clock.
 	Now int64
@@ -27,11 +27,10 @@ type stampLayout struct {
 	kind, lost, realtime, value token.Field
 }
 
-// NewScanner returns a scanner at the start of a stream.
-func NewScanner(generation int) Scanner {
-	format := token.FormatOf(generation)
+// newScanner returns a scanner at the start of a stream.
+func newScanner(format *token.Format) scanner {
 	stamp := format.Spec(token.Stamp)
-	return Scanner{
+	return scanner{
 		Format: format,
 		stamp:  stampLayout{stamp.Field("type"), stamp.Field("lost"), stamp.Field("realtime"), stamp.Field("value")},
 	}
@@ -46,7 +45,7 @@ func load(w *core.Window, nibble int) uint64 {
 // Next takes one token of any kind and returns its first 64 bits and position.
 // It returns a nil spec at the limit, and for a token that the stream cuts short.
 // A run of NOP tokens counts as one.
-func (s *Scanner) Next(w *core.Window, limit int) (spec *token.Spec, word uint64, at int) {
+func (s *scanner) Next(w *core.Window, limit int) (spec *token.Spec, word uint64, at int) {
 	for s.Nibble < limit {
 		word, at = load(w, s.Nibble), s.Nibble
 		spec = s.Format.ByFirstByte[uint8(word)]
@@ -83,7 +82,7 @@ const (
 	realtimeSample
 )
 
-func (s *Scanner) stampMeaning(word uint64) stampMeaning {
+func (s *scanner) stampMeaning(word uint64) stampMeaning {
 	l := &s.stamp
 	switch {
 	case l.kind != 0 && l.kind.Of(word) == token.Gfx10StampDelta, l.kind == 0 && !l.realtime.In(word):
@@ -95,12 +94,12 @@ func (s *Scanner) stampMeaning(word uint64) stampMeaning {
 }
 
 // isBad reports whether hardware cannot have written a token.
-func (s *Scanner) isBad(spec *token.Spec, word uint64) bool {
-	return spec.Kind == token.Unknown || spec.Kind == token.Header && token.RDNAGeneration(word) != s.Format.Generation
+func (s *scanner) isBad(spec *token.Spec, word uint64) bool {
+	return spec.Kind == token.Unknown || spec.Kind == token.Header && token.ArchOfHeader(word).Wire != s.Format.Wire
 }
 
 // sample looks at the tokens from a position on.
-func (s Scanner) sample(w *core.Window, from int) core.Sample {
+func (s scanner) sample(w *core.Window, from int) core.Sample {
 	ahead := core.Sample{Bytes: min(w.Len-from/2, core.Lookahead-16)}
 	s.Nibble = from
 	for {
@@ -109,7 +108,8 @@ func (s Scanner) sample(w *core.Window, from int) core.Sample {
 			return ahead
 		}
 		if s.isBad(spec, word) {
-			if ahead.Bad++; ahead.Bad == 1 {
+			ahead.Bad++
+			if ahead.Bad == 1 {
 				ahead.FirstBad = (at - from) / 2
 			}
 		}

@@ -39,7 +39,7 @@ type Track struct {
 
 	cursor   record.CodeID
 	anchored bool // the cursor came from an anchor and has not been used
-	credits  int
+	skipped  int  // instructions reported as skipped; each lets one s_waitcnt have another category
 
 	last   record.Instruction // the latest one walked
 	walked bool

@@ -10,11 +10,26 @@ import (
 // fits, before it gives up.
 const maxMisses = 1000
 
+// Quirks are the ways in which a wire format departs from one token per instruction.
+type Quirks struct {
+	// DropsMessages is set if message instructions leave only a note ([Track.NoteMessage]).
+	DropsMessages bool
+	// MayDropBarriers is set if a header can turn on [Walker.SilentBarriers].
+	MayDropBarriers bool
+	// SwapsPairs is set if two instructions can be reported in the wrong order.
+	SwapsPairs bool
+	// SkipsAsImmed is set if an instruction that the hardware skips is reported as IMMED.
+	SkipsAsImmed bool
+	// HidesScaleLoads is set if a scaled matrix instruction takes an issue slot that has no token.
+	HidesScaleLoads bool
+}
+
 // A Walker stitches the waves of one stream.
 type Walker struct {
 	// ReadInst reads the code. Without it no instruction gets an address.
-	ReadInst   func(record.Address) (isa.Inst, bool)
-	Generation int
+	ReadInst func(record.Address) (isa.Inst, bool)
+	// Quirks are set by the decoder family.
+	Quirks Quirks
 	// SilentBarriers is set when a gfx12 barrier wait has no token.
 	SilentBarriers bool
 	// Code lists the instructions met so far.
@@ -25,10 +40,10 @@ type Walker struct {
 }
 
 // NewWalker returns a walker that has met no code.
-func NewWalker(generation int, readInst func(record.Address) (isa.Inst, bool)) *Walker {
+func NewWalker(readInst func(record.Address) (isa.Inst, bool)) *Walker {
 	return &Walker{
-		ReadInst: readInst, Generation: generation,
-		Code: make([]record.Code, 1), nodes: make([]node, 1), ids: map[record.Address]record.CodeID{},
+		ReadInst: readInst,
+		Code:     make([]record.Code, 1), nodes: make([]node, 1), ids: map[record.Address]record.CodeID{},
 	}
 }
 
@@ -84,7 +99,8 @@ walking:
 			if used < len(w.anchors) {
 				limit = min(limit, w.anchors[used].index)
 			}
-			if i = w.run(i, limit); i == w.Final {
+			i = w.run(i, limit)
+			if i == w.Final {
 				break
 			}
 		}
@@ -150,12 +166,13 @@ func (w *walk) step(i int) bool {
 			return false
 		case untraced:
 			w.cursor = w.follow(w.cursor, false)
-		case w.anchored || reportsAs(&code, inst.Category) || w.excuse(i, &code):
+		case w.anchored || reportsAs(&code, inst.Category) || w.explainMismatch(i, &code):
 			w.match(i, &code)
 			return true
 		default:
 			w.Mismatches++
-			if misses++; misses >= maxMisses || alwaysTraced(&code) {
+			misses++
+			if misses >= maxMisses || alwaysTraced(&code) {
 				w.cursor = 0
 			} else {
 				w.cursor = w.follow(w.cursor, false)
@@ -174,12 +191,10 @@ func alwaysTraced(code *isa.Inst) bool {
 		code.Traits.Has(isa.Load) && !code.Traits.Has(isa.Scratch)
 }
 
-// mayBeUntraced tells the instructions that must be judged on every visit.
+// mayBeUntraced tells the instructions that may lack a token, and so get no link.
 func (w *walk) mayBeUntraced(code *isa.Inst) bool {
-	if w.Generation == 9 {
-		return code.Traits.Has(isa.SendMessage | isa.TraceData | isa.Wakeup)
-	}
-	return w.Generation >= 12 && code.Traits.Has(isa.Barrier)
+	return w.Quirks.DropsMessages && code.Traits.Has(isa.SendMessage|isa.TraceData|isa.Wakeup) ||
+		w.Quirks.MayDropBarriers && code.Traits.Has(isa.Barrier)
 }
 
 // passUntraced decides whether the instruction at the cursor ran without an
@@ -188,7 +203,7 @@ func (w *walk) passUntraced(i int, code *isa.Inst) (untraced, decided bool) {
 	if !w.mayBeUntraced(code) {
 		return false, true
 	}
-	if w.Generation == 9 {
+	if w.Quirks.DropsMessages {
 		return w.restoreMessage(i, w.cursor), true
 	}
 	if !w.SilentBarriers {
@@ -208,26 +223,24 @@ func (w *walk) passUntraced(i int, code *isa.Inst) (untraced, decided bool) {
 	return false, true
 }
 
-// excuse tries the known reasons for which a category differs from the code's.
-func (w *walk) excuse(i int, code *isa.Inst) bool {
+// explainMismatch tries the known reasons for which a category differs from the code's.
+func (w *walk) explainMismatch(i int, code *isa.Inst) bool {
 	inst := &w.Insts[i]
 	switch {
 	case code.Class == isa.ClassBranch:
 		return false
-	case w.Generation == 9:
-		// Two instructions can be reported in the wrong order.
+	case w.Quirks.SwapsPairs:
 		next := w.follow(w.cursor, false)
 		if i+1 < w.Final && next != 0 && w.Insts[i+1].Category == sameCategory[code.Class] &&
 			inst.Category == sameCategory[w.Code[next].Inst.Class] {
 			*inst, w.Insts[i+1] = w.Insts[i+1], *inst
 			return true
 		}
-	case inst.Category == record.CategoryImmed && code.Class != isa.ClassSALU && code.Class != isa.ClassBVH:
-		// This is how RDNA reports an instruction that it skipped.
-		w.credits++
+	case w.Quirks.SkipsAsImmed && inst.Category == record.CategoryImmed && code.Class != isa.ClassSALU && code.Class != isa.ClassBVH:
+		w.skipped++
 		return true
-	case w.credits > 0 && code.Traits.Has(isa.WaitCount):
-		w.credits--
+	case w.skipped > 0 && code.Traits.Has(isa.WaitCount):
+		w.skipped--
 		return true
 	}
 	return false
@@ -240,7 +253,7 @@ func (w *walk) match(i int, code *isa.Inst) {
 	jump := inst.Category == record.CategoryJump
 	w.cursor = w.follow(id, jump && code.Class == isa.ClassBranch)
 
-	scaled := w.Generation == 9 && code.Traits.Has(isa.ScaledMatrix)
+	scaled := w.Quirks.HidesScaleLoads && code.Traits.Has(isa.ScaledMatrix)
 	if scaled && !w.anchored {
 		before, after := w.last.End(), w.End
 		if i > 0 {

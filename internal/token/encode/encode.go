@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/attkit/attkit/internal/gpu"
 	"github.com/attkit/attkit/internal/token"
 	"github.com/attkit/attkit/record"
 )
@@ -40,7 +41,7 @@ type timedToken struct {
 // SIMD 0 of WGP 0).
 func New(generation int) *Stream { return &Stream{format: token.FormatOf(generation)} }
 
-func (s *Stream) gfx9() bool { return s.format.Generation == 9 }
+func (s *Stream) gfx9() bool { return s.format.Wire == gpu.WireGfx9 }
 
 func pack(spec *token.Spec, fields Fields) uint64 {
 	word := spec.PrefixValue()
