@@ -73,7 +73,7 @@ func (d *detailWriter) add(p *walk.Piece) {
 
 func (d *detailWriter) closeState(w *liveWave, place record.Place) {
 	if w.open.Duration > 0 && w.openedAt < d.detailEnd {
-		track, from, to := d.slot(place).states.place(d.encoder, d.clock.at(w.openedAt), d.clock.at(w.openedAt+w.open.Duration))
+		track, from, to := d.slot(place).states.place(d.encoder, d.clock.At(w.openedAt), d.clock.At(w.openedAt+w.open.Duration))
 		d.event(sliceBegin, track, from, d.category(States), d.name(w.open.State.String())).add(d.cyclesKey, argumentInteger, uint64(w.open.Duration)).done()
 		d.end(track, to)
 	}
@@ -99,7 +99,7 @@ func (d *detailWriter) static(inst *record.Instruction) staticInst {
 
 func (d *detailWriter) addInstruction(w *liveWave, slot *slotTracks, inst *record.Instruction) {
 	static := d.static(inst)
-	track, from, to := slot.instructions.place(d.encoder, d.clock.at(inst.Time), d.clock.at(inst.End()))
+	track, from, to := slot.instructions.place(d.encoder, d.clock.At(inst.Time), d.clock.At(inst.End()))
 	v := d.event(sliceBegin, track, from, d.instructionCategory, static.name).
 		add(d.stallKey, argumentInteger, uint64(inst.Stall)).add(d.cyclesKey, argumentInteger, uint64(inst.Duration))
 	if inst.Code != 0 {
@@ -170,7 +170,7 @@ func (r *regionWriter) visit(region *markers.Region) {
 	}
 	track := r.markerTrack(region.Place)
 	write := func(kind uint64, m markers.Marker, time int64) {
-		r.event(kind, track, r.clock.at(max(time, r.from)), r.category(Markers), r.name(m.Name)).text("kind", string(m.Kind)).text("location", m.Location).done()
+		r.event(kind, track, r.clock.At(max(time, r.from)), r.category(Markers), r.name(m.Name)).text("kind", string(m.Kind)).text("location", m.Location).done()
 	}
 	for i := range open {
 		if !open[i].written {
@@ -182,7 +182,7 @@ func (r *regionWriter) visit(region *markers.Region) {
 		write(instant, region.Marker, region.Begin)
 		return
 	}
-	v := r.event(sliceEnd, track, r.clock.at(min(region.End, r.to)), 0, 0)
+	v := r.event(sliceEnd, track, r.clock.At(min(region.End, r.to)), 0, 0)
 	v.incomplete(region.Cut || region.Begin < r.from || region.End > r.to)
 	v.done()
 }

@@ -6,6 +6,7 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/export/internal/walk"
+	"github.com/attkit/attkit/internal/clock"
 	"github.com/attkit/attkit/internal/display"
 	"github.com/attkit/attkit/record"
 )
@@ -21,8 +22,8 @@ type plan struct {
 
 	inCycles bool
 	// opening is where the timeline begins.
-	opening     int64
-	latestTicks map[gpu]uint64
+	opening int64
+	clocks  map[device]*deviceClock
 	// samplesKept bounds each stream's realtime samples.
 	samplesKept int
 
@@ -33,7 +34,7 @@ type plan struct {
 
 type streamPlan struct {
 	stream *att.Stream
-	clock  clock
+	clock  clock.Clock
 	// active is set if the stream has something to show. origin is the time of its
 	// first wave or sample, and earliest that of anything.
 	active           bool
@@ -47,8 +48,9 @@ type streamPlan struct {
 
 func newPlan(trace *att.Trace, kinds kinds, budget int64) *plan {
 	return &plan{
-		kinds: kinds, trace: trace, budget: budget, latestTicks: map[gpu]uint64{}, samplesKept: min(max(1<<20/len(trace.Streams()), 16), 1<<16),
-		detail: histogram{enough: budget}, overview: histogram{enough: budget},
+		kinds: kinds, trace: trace, budget: budget, clocks: map[device]*deviceClock{},
+		samplesKept: min(max(1<<20/len(trace.Streams()), 16), 1<<16),
+		detail:      histogram{enough: budget}, overview: histogram{enough: budget},
 	}
 }
 
@@ -58,13 +60,7 @@ func (p *plan) add(piece *walk.Piece) error {
 		p.stateClocks, p.occupied = map[int]int64{}, map[record.Place]bool{}
 	}
 	s := p.streams[len(p.streams)-1]
-	for _, sample := range piece.Realtime {
-		if piece.Info.Generation == 11 {
-			sample.Ticks = p.unwrap(s.stream, sample.Ticks)
-		}
-		s.clock.add(sample, p.samplesKept)
-	}
-	s.clock.hz = piece.Info.RealtimeHz
+	p.addSamples(s, piece.Batch)
 	for i := range piece.Whole.Waves {
 		s.detailed[piece.Whole.Waves[i].Place] = true
 	}
@@ -80,7 +76,8 @@ func (p *plan) countOverview(s *streamPlan, b *record.Batch) {
 		if !s.active {
 			s.active, s.origin = true, time
 		}
-		if s.earliest = min(s.earliest, time); wanted {
+		s.earliest = min(s.earliest, time)
+		if wanted {
 			p.overview.add(time-s.origin, events)
 		}
 	}
@@ -103,7 +100,8 @@ func (p *plan) countOverview(s *streamPlan, b *record.Batch) {
 	}
 	// These come long before any wave, and a stream with nothing else is not shown.
 	early := func(time int64) {
-		if s.earliest = min(s.earliest, time); s.active {
+		s.earliest = min(s.earliest, time)
+		if s.active {
 			count(p.events, time, 1)
 		}
 	}
@@ -122,12 +120,13 @@ func (p *plan) countDetail(s *streamPlan, w *record.Wave) {
 	for i := 0; p.instructions && i < len(w.Instructions); i++ {
 		p.detail.add(w.Instructions[i].Time-s.origin, 1)
 	}
-	clock := p.stateClocks[w.ID]
+	time := p.stateClocks[w.ID]
 	for i := 0; p.states && i < len(w.States); i++ {
-		p.detail.add(clock-s.origin, 1)
-		clock += w.States[i].Duration
+		p.detail.add(time-s.origin, 1)
+		time += w.States[i].Duration
 	}
-	if p.stateClocks[w.ID] = clock; w.Last {
+	p.stateClocks[w.ID] = time
+	if w.Last {
 		delete(p.stateClocks, w.ID)
 	}
 }

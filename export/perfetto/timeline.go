@@ -10,6 +10,7 @@ import (
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/export"
 	"github.com/attkit/attkit/export/internal/walk"
+	"github.com/attkit/attkit/internal/gpu"
 	"github.com/attkit/attkit/internal/markers"
 	"github.com/attkit/attkit/record"
 )
@@ -44,7 +45,7 @@ func (t *timeline) enterDispatch(d *att.Dispatch) {
 		return
 	}
 	name := fmt.Sprint("Dispatch ", d.ID)
-	if all := t.plan.streams; gpuOf(all[0].stream) != gpuOf(all[len(all)-1].stream) { // they are in order of GPU
+	if all := t.plan.streams; deviceOf(all[0].stream) != deviceOf(all[len(all)-1].stream) { // they are in order of GPU
 		name += fmt.Sprintf(" of %s, agent %d", d.Process, d.Agent)
 	}
 	if t.plan.inCycles {
@@ -78,8 +79,9 @@ func newEngine(t *timeline, s *streamPlan, p *walk.Piece) *engine {
 	se := p.Stream.SE
 	e := &engine{
 		engineTracks: engineTracks{
-			encoder: t.encoder, root: t.newTrack(t.dispatchTrack, fmt.Sprint("SE ", se), se), se: se, rdna: p.Stream.Dispatch.GPU().Generation >= 10,
-			units: map[record.Place]uint64{}, simds: map[record.Place]uint64{}, slots: map[record.Place]*slotTracks{},
+			encoder: t.encoder, root: t.newTrack(t.dispatchTrack, fmt.Sprint("SE ", se), se), se: se,
+			hasWGP: gpu.ArchOf(p.Stream.Dispatch.GPU().Generation).HasWGP,
+			units:  map[record.Place]uint64{}, simds: map[record.Place]uint64{}, slots: map[record.Place]*slotTracks{},
 		},
 		kinds: t.plan.kinds, streamPlan: s, piece: p,
 		overviewEnd: s.origin + t.plan.overview.reach, detailEnd: s.origin + t.plan.detail.reach,
@@ -127,7 +129,7 @@ func (e *engine) wave(category Category, kernel record.KernelID, place record.Pl
 	if begin >= e.overviewEnd {
 		return
 	}
-	track, from, to := e.slot(place).waves.place(e.encoder, e.clock.at(begin), e.clock.at(end))
+	track, from, to := e.slot(place).waves.place(e.encoder, e.clock.At(begin), e.clock.At(end))
 	v := e.event(sliceBegin, track, from, e.category(category), e.kernelName(kernel)).number("cycle", begin).number("cycles", end-begin)
 	describe(v)
 	v.done()
@@ -182,7 +184,7 @@ func (e *engine) gauge(place record.Place, time, change int64) {
 	if !e.occupancy || time >= e.overviewEnd {
 		return
 	}
-	time, place = e.clock.at(time), unitOf(place)
+	time, place = e.clock.At(time), unitOf(place)
 	if e.engineGauge == nil {
 		e.engineGauge = &gauge{track: e.newCounter(e.root, fmt.Sprintf("SE %d resident waves", e.se), 0), time: time}
 	}
@@ -215,7 +217,7 @@ func (e *engine) addCounters(sample record.Counter) {
 			}
 			e.counterTracks[key] = e.newCounter(e.unit(place), fmt.Sprintf("SE %d %s %s", e.se, e.unitName(place), name), 1+n)
 		}
-		e.count(e.counterTracks[key], e.clock.at(sample.Time), e.category(Counters), int64(value))
+		e.count(e.counterTracks[key], e.clock.At(sample.Time), e.category(Counters), int64(value))
 	}
 }
 
@@ -223,7 +225,7 @@ func (e *engine) instant(time int64, category Category, name string) *event {
 	if e.eventTrack == 0 {
 		e.eventTrack = e.newTrack(e.root, string(Events), 1)
 	}
-	return e.event(instant, e.eventTrack, e.clock.at(time), e.category(category), e.name(name)).number("cycle", time)
+	return e.event(instant, e.eventTrack, e.clock.At(time), e.category(category), e.name(name)).number("cycle", time)
 }
 
 func (e *engine) addEvents(b *record.Batch) {

@@ -9,9 +9,9 @@ import (
 // engineTracks makes one stream's tracks as they are first needed.
 type engineTracks struct {
 	*encoder
-	root uint64
-	se   int
-	rdna bool
+	root   uint64
+	se     int
+	hasWGP bool
 	// units and simds are keyed by places whose finer parts are 0.
 	units, simds map[record.Place]uint64
 	slots        map[record.Place]*slotTracks
@@ -25,7 +25,7 @@ type slotTracks struct {
 func unitOf(p record.Place) record.Place { return record.Place{SA: p.SA, CU: p.CU} }
 
 func (t *engineTracks) unitName(p record.Place) string {
-	if t.rdna {
+	if t.hasWGP {
 		return fmt.Sprintf("SA %d WGP %d", p.SA, p.CU)
 	}
 	return fmt.Sprint("CU ", p.CU)

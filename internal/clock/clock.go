@@ -1,0 +1,88 @@
+// Package clock turns shader-clock cycles into real time.
+//
+// A stream counts cycles from a zero of its own, at a speed that changes. It also
+// samples a constant-rate clock that all shader engines of a GPU share. A [Clock]
+// interpolates between one stream's samples, and a [Group] gives the clocks of one
+// GPU a common zero.
+package clock
+
+import (
+	"math"
+	"sort"
+
+	"github.com/attkit/attkit/record"
+)
+
+// A Clock converts the cycles of one stream. Give it the samples, then align it in a [Group].
+type Clock struct {
+	// Hz is the rate of the constant-rate clock, or 0 if the stream does not give it.
+	Hz uint64
+
+	samples []record.Realtime
+	// spacing is the least number of ticks between samples, the last one apart.
+	spacing uint64
+
+	aligned bool
+	// base is subtracted from ticks, so that they fit a float64 exactly.
+	base uint64
+	// origin is the tick at time 0, and ticksPerCycle the rate outside the samples.
+	origin, ticksPerCycle float64
+	// piece is the index of the sample that the latest time came after.
+	piece int
+}
+
+// Add takes the stream's next sample. It keeps at most limit of them, spread evenly.
+func (c *Clock) Add(sample record.Realtime, limit int) {
+	const leastSpacing = 64 // ticks come in steps of 4, so closer samples mostly show rounding
+	c.spacing = max(c.spacing, leastSpacing)
+	n := len(c.samples)
+	switch {
+	case n > 0 && (sample.Time <= c.samples[n-1].Time || sample.Ticks <= c.samples[n-1].Ticks):
+		return // a joined recording, whose clock started again
+	case n > 1 && c.samples[n-1].Ticks-c.samples[n-2].Ticks < c.spacing:
+		c.samples[n-1] = sample
+	default:
+		c.samples = append(c.samples, sample)
+	}
+	n = len(c.samples)
+	if n > limit {
+		kept := c.samples[:0]
+		for i := 0; i < n-1; i += 2 {
+			kept = append(kept, c.samples[i])
+		}
+		c.samples, c.spacing = append(kept, sample), max(c.spacing, (sample.Ticks-kept[0].Ticks)/uint64(limit/2))
+	}
+}
+
+// span returns how far the samples reach.
+func (c *Clock) span() (ticks, cycles float64) {
+	if len(c.samples) == 0 {
+		return 0, 0
+	}
+	first, last := c.samples[0], c.samples[len(c.samples)-1]
+	return float64(last.Ticks - first.Ticks), float64(last.Time - first.Time)
+}
+
+// ticks returns the constant-rate clock at a time, counted from base.
+func (c *Clock) ticks(time int64) float64 {
+	s, i := c.samples, c.piece
+	if time < s[i].Time || i+1 < len(s) && time >= s[i+1].Time {
+		i = max(0, sort.Search(len(s), func(i int) bool { return s[i].Time > time })-1)
+		c.piece = i
+	}
+	rate := c.ticksPerCycle
+	if time >= s[i].Time && i+1 < len(s) {
+		rate = float64(s[i+1].Ticks-s[i].Ticks) / float64(s[i+1].Time-s[i].Time)
+	}
+	// The conversion keeps the product from being fused, which would vary by machine.
+	return float64(int64(s[i].Ticks-c.base)) + float64(rate*float64(time-s[i].Time))
+}
+
+// At returns the nanoseconds from its group's zero to a time in cycles. A clock that
+// has not been aligned returns the cycles. At is not safe for concurrent use.
+func (c *Clock) At(time int64) int64 {
+	if !c.aligned {
+		return time
+	}
+	return int64(math.Round((c.ticks(time) - c.origin) * (1e9 / float64(c.Hz))))
+}
