@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
+
+	"github.com/attkit/attkit/internal/ranges"
 )
 
 // AutoSIMD selects every SIMD on gfx9, and SIMD 0 on later GPUs.
@@ -146,35 +146,27 @@ func (r Range) invalid() bool { return r.First == 0 || r.Last < r.First }
 // ParseRanges reads a list of numbers and ranges such as "1,4-6,100-", or "all".
 // Brackets are ignored, so rocprofv3's "[1,[4-6]]" is accepted too.
 func ParseRanges(text string) ([]Range, error) {
-	var ranges []Range
+	var list []Range
 	for _, item := range strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(",[] \t\r\n", r) }) {
 		if item == "all" {
 			item = "1-"
 		}
-		first, last, isRange := strings.Cut(item, "-")
-		if !isRange {
-			last = first
-		} else if last == "" {
-			last = strconv.FormatUint(math.MaxUint64, 10)
-		}
-		from, errFrom := strconv.ParseUint(first, 10, 64)
-		to, errTo := strconv.ParseUint(last, 10, 64)
-		r := Range{from, to}
-		if errFrom != nil || errTo != nil || r.invalid() {
+		r, err := ranges.Parse(item, 64)
+		if err != nil || Range(r).invalid() {
 			return nil, fmt.Errorf("%q is not a launch number from 1, or a range such as 4-6", item)
 		}
-		ranges = append(ranges, r)
+		list = append(list, Range(r))
 	}
-	if len(ranges) == 0 {
+	if len(list) == 0 {
 		return nil, errors.New("no launch is named: give numbers or ranges, such as 1,4-6")
 	}
-	return ranges, nil
+	return list, nil
 }
 
 // countInRanges returns how many of the numbers from 1 to n lie in the ranges.
-func countInRanges(ranges []Range, n uint64) (count uint64) {
+func countInRanges(list []Range, n uint64) (count uint64) {
 	var counted uint64
-	for _, r := range slices.SortedFunc(slices.Values(ranges), func(a, b Range) int { return cmp.Compare(a.First, b.First) }) {
+	for _, r := range slices.SortedFunc(slices.Values(list), func(a, b Range) int { return cmp.Compare(a.First, b.First) }) {
 		if before, last := max(r.First-1, counted), min(r.Last, n); last > before {
 			count += last - before
 			counted = last

@@ -3,11 +3,10 @@ package main
 import (
 	"bufio"
 	"context"
-	"fmt"
 	"io"
 	"os"
 	"regexp"
-	"strconv"
+	"slices"
 	"strings"
 
 	"github.com/goccy/go-json"
@@ -86,8 +85,7 @@ func (a *app) open(ctx context.Context, inputs []string) (*att.Trace, error) {
 		return nil, usagef("--jobs must not be negative")
 	}
 	options := att.Options{
-		Kernel: pattern, Dispatches: a.dispatches, Engines: a.engines, Code: a.code,
-		Stdin: a.stdin, Jobs: a.jobs, Progress: a.progress.on(a.stderr),
+		Kernel: pattern, Code: a.code, Stdin: a.stdin, Jobs: a.jobs, Progress: a.progress.on(a.stderr),
 	}
 	for _, load := range a.loads {
 		at := strings.LastIndex(load, "@")
@@ -103,7 +101,36 @@ func (a *app) open(ctx context.Context, inputs []string) (*att.Trace, error) {
 			a.sourceDirs = append(a.sourceDirs, path)
 		}
 	}
+	var dispatches, engines []int
+	if a.dispatches.isOpen() || a.engines.isOpen() {
+		dispatches, engines, err = numbersIn(ctx, inputs, options)
+		if err != nil {
+			return nil, err
+		}
+	}
+	options.Dispatches, options.Engines = a.dispatches.expand(dispatches), a.engines.expand(engines)
 	return att.Open(ctx, inputs, options)
+}
+
+// numbersIn lists the inputs' dispatches and shader engines, for a range without an end.
+func numbersIn(ctx context.Context, inputs []string, options att.Options) (dispatches, engines []int, err error) {
+	if slices.ContainsFunc(inputs, isPipe) {
+		return nil, nil, usagef("a pipe can be read only once, so the ranges of --dispatch and --se need an end, as in 4-99")
+	}
+	trace, err := att.Open(ctx, inputs, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer trace.Close()
+	for _, s := range trace.Streams() {
+		dispatches, engines = append(dispatches, s.Dispatch.ID), append(engines, s.SE)
+	}
+	return dispatches, engines, nil
+}
+
+func isPipe(path string) bool {
+	info, err := os.Stat(path)
+	return path == files.Stdin || err == nil && !info.IsDir() && !info.Mode().IsRegular()
 }
 
 // onTrace makes a command of a function of the trace that the arguments name.
@@ -137,30 +164,4 @@ func (a *app) printJSON(result any) error {
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil || path == files.Stdin
-}
-
-// A numberList is a flag such as 1,4-6. It may be repeated.
-type numberList []int
-
-func (l *numberList) Type() string { return "LIST" }
-
-func (l *numberList) String() string { return strings.Trim(fmt.Sprint([]int(*l)), "[]") }
-
-func (l *numberList) Set(text string) error {
-	const longestRange = 1 << 20
-	for part := range strings.SplitSeq(text, ",") {
-		from, to, isRange := strings.Cut(strings.TrimSpace(part), "-")
-		if !isRange {
-			to = from
-		}
-		first, firstErr := strconv.ParseUint(from, 10, 31)
-		last, lastErr := strconv.ParseUint(to, 10, 31)
-		if firstErr != nil || lastErr != nil || last < first || last-first > longestRange {
-			return fmt.Errorf("%q is not a number or a range such as 4-6", part)
-		}
-		for n := first; n <= last; n++ {
-			*l = append(*l, int(n))
-		}
-	}
-	return nil
 }

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -204,54 +203,4 @@ func (e *exportCommand) write(ctx context.Context, trace *att.Trace) (diagnostic
 		return err
 	})
 	return diagnostics, err
-}
-
-// parseRange reads "4-6", "4-" or "-6". A missing end is -1.
-func parseRange(text string) (from, to int64, ok bool) {
-	first, last, isRange := strings.Cut(strings.TrimSpace(text), "-")
-	number := func(digits string, otherwise int64) int64 {
-		if digits == "" {
-			return otherwise
-		}
-		n, err := strconv.ParseUint(digits, 10, 62)
-		ok = ok && err == nil
-		return int64(n)
-	}
-	if ok = first+last != ""; !isRange {
-		last = first
-	}
-	from, to = number(first, 0), number(last, -1)
-	return from, to, ok && (to < 0 || to >= from)
-}
-
-// waveRanges is a flag such as 1,4-6. It may be repeated.
-type waveRanges []export.Range
-
-func (w *waveRanges) Type() string   { return "LIST" }
-func (w *waveRanges) String() string { return "" }
-
-func (w *waveRanges) Set(text string) error {
-	for part := range strings.SplitSeq(text, ",") {
-		from, last, ok := parseRange(part)
-		if !ok {
-			return fmt.Errorf("%q is not a number or a range such as 4-6", part)
-		}
-		*w = append(*w, export.Range{From: from, To: last + 1})
-	}
-	return nil
-}
-
-// timeRange is a flag such as 1000-5000, which leaves out its end.
-type timeRange export.Range
-
-func (t *timeRange) Type() string   { return "FROM-TO" }
-func (t *timeRange) String() string { return "" }
-
-func (t *timeRange) Set(text string) error {
-	from, to, ok := parseRange(text)
-	if !ok || to == from {
-		return fmt.Errorf("%q is not a range of cycles such as 20000-50000", text)
-	}
-	*t = timeRange{From: from, To: max(to, 0)}
-	return nil
 }
