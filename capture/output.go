@@ -1,8 +1,6 @@
 package capture
 
 import (
-	"bytes"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +14,7 @@ import (
 
 	"github.com/attkit/attkit/internal/buildinfo"
 	"github.com/attkit/attkit/internal/manifest"
+	"github.com/attkit/attkit/internal/staging"
 )
 
 // output is the files of one process. They share a prefix that no other file in
@@ -44,9 +43,8 @@ func newOutput(s *Session, pid int) output {
 }
 
 func folderProblem(folder string, err error) Problem {
-	var cause *fs.PathError
-	if errors.As(err, &cause) {
-		err = cause.Err // without the name of a temporary file
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err) // without file names and other remedies
 	}
 	return Problem{fmt.Sprintf("cannot write to %s: %v", folder, err), "free some space, or choose another folder with --output"}
 }
@@ -56,8 +54,9 @@ func folderProblem(folder string, err error) Problem {
 func prepareFolder(folder string) (created bool, err error) {
 	_, err = os.Stat(folder)
 	created = err != nil
-	if err = os.MkdirAll(folder, 0o777); err == nil {
-		err = writeWhole(folder, strings.NewReader("test"), func(string) error { return nil })
+	err = os.MkdirAll(folder, 0o777)
+	if err == nil {
+		err = staging.Probe(folder)
 	}
 	if err != nil {
 		return false, folderProblem(folder, err)
@@ -65,33 +64,11 @@ func prepareFolder(folder string) (created bool, err error) {
 	return created, nil
 }
 
-// writeWhole writes data under a temporary name, and if all went well calls
-// publish to give it a real one.
-func writeWhole(folder string, data io.Reader, publish func(temporary string) error) error {
-	temporary := filepath.Join(folder, ".attcapture-"+rand.Text()+".tmp")
-	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temporary)
-	_, err = io.Copy(file, data)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return publish(temporary)
-}
-
 // create writes a new file. It never replaces one.
 func (o *output) create(name string, data io.Reader) error {
-	path := filepath.Join(o.folder, name)
-	return writeWhole(o.folder, data, func(temporary string) error {
-		if os.Link(temporary, path) == nil {
-			return nil
-		}
-		if _, err := os.Lstat(path); err == nil {
-			return fmt.Errorf("%s: %w", name, fs.ErrExist)
-		}
-		return os.Rename(temporary, path) // some file systems have no links
+	return staging.WriteNewFile(filepath.Join(o.folder, name), func(w io.Writer) error {
+		_, err := io.Copy(w, data)
+		return err
 	})
 }
 
@@ -117,7 +94,7 @@ func (o *output) claim() error {
 		if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return strings.HasPrefix(e.Name(), prefix+"_") }) {
 			continue
 		}
-		err := o.create(manifest.FileName(prefix), o.encodedManifest())
+		err := staging.WriteNewFile(o.manifestPath(prefix), o.writeManifest)
 		if err == nil {
 			o.prefix = prefix
 		}
@@ -144,7 +121,8 @@ func (o *output) addAgent(g *gpuAgent) {
 }
 
 func (o *output) addCodeObject(object manifest.CodeObject, target string, image io.Reader) (err error) {
-	if object.File, err = o.add(fmt.Sprintf("%s_code_object_id_%d.out", target, object.ID), image); err == nil {
+	object.File, err = o.add(fmt.Sprintf("%s_code_object_id_%d.out", target, object.ID), image)
+	if err == nil {
 		o.manifest.CodeObjects = append(o.manifest.CodeObjects, object)
 	}
 	return err
@@ -167,20 +145,20 @@ func (o *output) addTrace(trace manifest.Trace) error {
 	return err
 }
 
-func (o *output) encodedManifest() io.Reader {
+func (o *output) manifestPath(prefix string) string {
+	return filepath.Join(o.folder, manifest.FileName(prefix))
+}
+
+func (o *output) writeManifest(w io.Writer) error {
 	current := o.manifest
 	if !slices.ContainsFunc(current.Agents, func(a manifest.Agent) bool { return len(a.Counters) > 0 }) {
 		current.Settings.CounterPeriod = 0
 	}
-	var out bytes.Buffer
-	_ = manifest.Write(&out, &current) // cannot fail on a buffer
-	return &out
+	return manifest.Write(w, &current)
 }
 
 func (o *output) saveManifest() error {
-	return writeWhole(o.folder, o.encodedManifest(), func(temporary string) error {
-		return os.Rename(temporary, filepath.Join(o.folder, manifest.FileName(o.prefix)))
-	})
+	return staging.WriteFile(o.manifestPath(o.prefix), o.writeManifest)
 }
 
 // close leaves nothing behind of a process that yielded no trace.
@@ -194,5 +172,5 @@ func (o *output) close() error {
 	for _, object := range o.manifest.CodeObjects {
 		os.Remove(filepath.Join(o.folder, object.File))
 	}
-	return os.Remove(filepath.Join(o.folder, manifest.FileName(o.prefix)))
+	return os.Remove(o.manifestPath(o.prefix))
 }

@@ -41,3 +41,19 @@ func TestExportThatCannotBeWrittenHarmsNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestOneFileOutputsWriteThroughALink(t *testing.T) {
+	input := exporttest.Eventful(t)
+	for _, command := range []string{"report", "export --format pprof", "export --format perfetto"} {
+		target, link := filepath.Join(t.TempDir(), "target"), filepath.Join(t.TempDir(), "link")
+		require.NoError(t, os.WriteFile(target, nil, 0o666))
+		require.NoError(t, os.Symlink(target, link))
+		_, printed := exportLine(t, command+" -o", link, input)
+		leadsTo, err := os.Readlink(link)
+		require.NoError(t, err, command)
+		assert.Equal(t, target, leadsTo)
+		content, err := os.ReadFile(target)
+		require.NoError(t, err)
+		assert.NotEmpty(t, content, printed)
+	}
+}

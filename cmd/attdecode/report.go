@@ -137,19 +137,7 @@ func (r *reportCommand) toOutput(write func(io.Writer) error) error {
 	if r.output == "-" {
 		return write(r.out)
 	}
-	dir, err := staging.Begin(filepath.Dir(r.output))
-	if err != nil {
-		return err
-	}
-	defer dir.Discard()
-	file, err := dir.Create(filepath.Base(r.output))
-	if err != nil {
-		return err
-	}
-	if err := write(file); err != nil {
-		return err
-	}
-	return dir.Commit()
+	return staging.WriteFile(r.output, write)
 }
 
 func (r *reportCommand) printResult(diagnostics []att.Diagnostic) error {

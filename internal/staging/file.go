@@ -12,11 +12,13 @@ type File struct {
 	temp, final string
 }
 
-type explainingWriter struct{ *File }
+// An explainingWriter lies under a File's buffer. Embedding the File would give it the
+// buffer's ReadFrom and WriteString, to which the buffer would then hand over for ever.
+type explainingWriter struct{ of *File }
 
 func (w explainingWriter) Write(p []byte) (int, error) {
-	n, err := w.file.Write(p)
-	return n, explain(w.final, err)
+	n, err := w.of.file.Write(p)
+	return n, explain(w.of.final, err)
 }
 
 // WriteGathered writes the pieces in order, with as few system calls as it can.

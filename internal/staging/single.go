@@ -3,6 +3,7 @@ package staging
 import (
 	"bufio"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -22,19 +23,47 @@ func WriteFile(path string, write func(io.Writer) error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
+	return stageFile(path, write, func(out *Dir, _ *File) error { return out.Commit() })
+}
+
+// WriteNewFile is [WriteFile] for a file that must not replace another, even one that
+// appears meanwhile. The error is then [fs.ErrExist].
+func WriteNewFile(path string, write func(io.Writer) error) error {
+	return stageFile(path, write, func(_ *Dir, f *File) error {
+		if os.Link(f.temp, path) == nil {
+			return nil
+		}
+		if _, err := os.Lstat(path); err == nil {
+			return explain(path, fs.ErrExist)
+		}
+		return explain(path, rename(f.temp, path)) // some file systems have no links
+	})
+}
+
+// Probe tests that a file can be written in a folder, and leaves nothing there.
+func Probe(folder string) error {
+	write := func(w io.Writer) error {
+		_, err := io.WriteString(w, "test")
+		return err
+	}
+	return stageFile(filepath.Join(folder, "test"), write, func(*Dir, *File) error { return nil })
+}
+
+// stageFile writes a file under a hidden name, and if all went well calls publish.
+func stageFile(path string, write func(io.Writer) error, publish func(*Dir, *File) error) error {
 	out, err := Begin(filepath.Dir(path))
 	if err != nil {
 		return err
 	}
 	defer out.Discard()
 	file, err := out.Create(filepath.Base(path))
-	if err == nil {
-		err = write(file)
-	}
 	if err != nil {
 		return err
 	}
-	return out.Commit()
+	if err := closeAfter(write(file), file.Close); err != nil {
+		return err
+	}
+	return publish(out, file)
 }
 
 func closeAfter(err error, close func() error) error {

@@ -1,4 +1,4 @@
-// Package staging makes an export appear whole or not at all. Files are written
+// Package staging makes output appear whole or not at all. Files are written
 // under a hidden folder beside their final place, and moved only when all of
 // them are complete, so a failure leaves an earlier export as it was.
 package staging
@@ -34,7 +34,8 @@ type Dir struct {
 func Begin(path string) (*Dir, error) {
 	_, err := os.Stat(path)
 	d := &Dir{path: path, created: errors.Is(err, fs.ErrNotExist)}
-	if err = os.MkdirAll(path, 0o777); err == nil {
+	err = os.MkdirAll(path, 0o777)
+	if err == nil {
 		d.hidden, err = os.MkdirTemp(path, ".attkit-*"+partialSuffix)
 	}
 	if err != nil {
@@ -67,7 +68,8 @@ func (d *Dir) Create(name string) (*File, error) {
 		return nil, err
 	}
 	f := &File{temp: d.tempName(), final: final}
-	if f.file, err = os.Create(f.temp); err != nil {
+	f.file, err = os.Create(f.temp)
+	if err != nil {
 		return nil, explain(f.final, err)
 	}
 	f.Writer = bufio.NewWriterSize(explainingWriter{f}, 32<<10)
