@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/attkit/attkit/internal/files"
 )
 
 const (
@@ -85,7 +87,8 @@ func (s *Sources) Lines(file string) []string {
 		lines = strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 	}
 	size := len(text) + 16*len(lines)
-	if s.cachedBytes += size; s.cachedBytes > maxCachedBytes || s.lines == nil {
+	s.cachedBytes += size
+	if s.cachedBytes > maxCachedBytes || s.lines == nil {
 		s.lines, s.cachedBytes = map[string][]string{}, size
 	}
 	s.lines[local] = lines
@@ -168,7 +171,8 @@ func (s *Sources) index() {
 		count := 0
 		// What cannot be read holds no match, so errors are passed over.
 		_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, _ error) error {
-			switch count++; {
+			count++
+			switch {
 			case entry == nil || count > maxIndexedFiles:
 				return fs.SkipAll
 			case !entry.IsDir():
@@ -195,9 +199,10 @@ func readText(file string) (string, bool) {
 	}
 	defer f.Close()
 	b, err := io.ReadAll(io.LimitReader(f, maxSourceBytes))
+	b = files.DecodeText(b)
 	if err != nil || bytes.IndexByte(b, 0) >= 0 {
 		return "", false
 	}
-	text := strings.ReplaceAll(strings.TrimPrefix(string(b), "\ufeff"), "\r\n", "\n")
+	text := strings.ReplaceAll(string(b), "\r\n", "\n")
 	return strings.ToValidUTF8(text, "\ufffd"), true
 }

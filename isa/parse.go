@@ -69,7 +69,7 @@ func splitText(text string) (mnemonic string, args []string) {
 		text, _, _ = strings.Cut(text, comment)
 	}
 	fields := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
-		return r <= ' ' || strings.ContainsRune(",:()&\ufeff", r)
+		return r <= ' ' || strings.ContainsRune(",:()&", r)
 	})
 	if len(fields) == 0 {
 		return "", nil

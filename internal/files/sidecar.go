@@ -8,9 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // LoadAddressesName is the file that places the code objects of streams that
@@ -33,8 +30,7 @@ func (f *File) Text() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	return string(content), err
+	return string(DecodeText(content)), nil
 }
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")

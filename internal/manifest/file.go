@@ -1,13 +1,14 @@
 package manifest
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
+
+	"github.com/attkit/attkit/internal/files"
 )
 
 // MaxBytes is the size of the largest manifest that Read accepts.
@@ -46,7 +47,7 @@ func Read(r io.Reader) (*Manifest, error) {
 	if len(data) > MaxBytes {
 		return nil, damaged(fmt.Errorf("larger than %d MiB", MaxBytes>>20))
 	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	data = files.DecodeText(data)
 
 	// The version comes first, because a newer format may not fit our types.
 	var head struct {

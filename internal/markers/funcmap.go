@@ -54,7 +54,7 @@ func Parse(section []byte) *Map {
 	m := &Map{markers: map[uint32]Marker{}, payloads: map[uint32]uint32{}}
 	// The linker joins the sections of several files, each ended by a zero.
 	isEnd := func(r rune) bool { return r == '\n' || r == '\r' || r == 0 }
-	for row := range bytes.FieldsFuncSeq(bytes.TrimPrefix(section, []byte("\uFEFF")), isEnd) {
+	for row := range bytes.FieldsFuncSeq(section, isEnd) {
 		if len(m.markers)+len(m.payloads) < maxNames {
 			m.addRow(string(row))
 		}

@@ -24,7 +24,7 @@ func follow(section string, values ...uint32) (regions []string, unmatched int64
 }
 
 func TestNesting(t *testing.T) {
-	regions, unmatched := follow("\uFEFFU:1:a@b\r\n\nF:2:f@x.hip:1\x00K:k\nZ:3:later", 1, 1<<2|opens, 2<<2|opens, 3<<2|opens|closes, 1)
+	regions, unmatched := follow("U:1:a@b\r\n\nF:2:f@x.hip:1\x00K:k\nZ:3:later", 1, 1<<2|opens, 2<<2|opens, 3<<2|opens|closes, 1)
 	assert.Equal(t, []string{
 		"function f 20-30 self 10 depth 1 cut false",
 		"unnamed #3 30-40 self 10 depth 1 cut false",

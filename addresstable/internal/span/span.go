@@ -4,6 +4,7 @@ package span
 import (
 	"cmp"
 	"slices"
+	"sort"
 )
 
 // Span is a value that holds for the addresses in [Start, End).
@@ -19,15 +20,7 @@ func Sort[T any](spans []Span[T]) {
 
 // After returns the index of the first span that starts after address.
 func After[T any](sorted []Span[T], address uint64) int {
-	low, high := 0, len(sorted)
-	for low < high {
-		if middle := (low + high) / 2; sorted[middle].Start <= address {
-			low = middle + 1
-		} else {
-			high = middle
-		}
-	}
-	return low
+	return sort.Search(len(sorted), func(i int) bool { return sorted[i].Start > address })
 }
 
 // Find returns the last span that starts at or before address, or nil if that one ends too soon.

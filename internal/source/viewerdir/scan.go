@@ -41,8 +41,12 @@ type scanner struct {
 
 func newScanner(file *files.File, offset int64) *scanner {
 	s := &scanner{file: file, base: offset, buf: make([]byte, 0, min(max(file.Size, 512), 64<<10))}
-	if bom := "\ufeff"; offset == 0 && s.fill() && bytes.HasPrefix(s.buf, []byte(bom)) {
-		s.pos = len(bom)
+	if offset == 0 && s.fill() {
+		// Offsets count the file's bytes, so a byte-order mark is passed over only before UTF-8.
+		head := s.buf[:min(len(s.buf), 4)]
+		if text := files.DecodeText(head); bytes.HasSuffix(head, text) {
+			s.pos = len(head) - len(text)
+		}
 	}
 	return s
 }

@@ -1,0 +1,13 @@
+package files
+
+import (
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// DecodeText returns the content of a file that people edit as UTF-8, without the
+// byte-order mark that an editor may have added. Content with no mark stays as it is.
+func DecodeText(content []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), content) // what is invalid is replaced, not refused
+	return text
+}
