@@ -56,7 +56,8 @@ func extract(path string, keep int) ([]*Object, error) {
 		damage      error
 	)
 	err = bundle.Walk(io.NewSectionReader(f, 0, size), func(place bundle.Place, image []byte) {
-		if count++; count > maxExtracted {
+		count++
+		if count > maxExtracted {
 			damage = fmt.Errorf("%s: only its first %d code objects are read: unbundle the one you need", path, maxExtracted)
 			return
 		}
@@ -69,7 +70,8 @@ func extract(path string, keep int) ([]*Object, error) {
 			damage = cmp.Or(damage, err)
 			return
 		}
-		if keep -= len(image); keep < 0 {
+		keep -= len(image)
+		if keep < 0 {
 			o.file = rereader(path, place, image)
 		}
 		objects = append(objects, o)
@@ -84,7 +86,8 @@ func extract(path string, keep int) ([]*Object, error) {
 		chips := strings.Join(slices.Sorted(maps.Keys(unsupported)), ", ")
 		return nil, fmt.Errorf("%s: its code is all for other GPUs: %w", path, unsupportedError{chips})
 	}
-	return nil, fmt.Errorf("%s: no AMDGPU code object found: give a .out, .hsaco or .co file, an offload bundle, or a linked HIP program or library", path)
+	return nil, fmt.Errorf("%s: no AMDGPU code object found: "+
+		"give a .out, .hsaco or .co file, an offload bundle, or a linked HIP program or library", path)
 }
 
 // rereader returns a function that reads image again, without holding on to it meanwhile.

@@ -27,7 +27,7 @@ type Kernel struct {
 	// code that loads the arguments when firmware does not.
 	PreloadsArguments bool
 
-	// VGPRs is the vector registers reserved for each lane, a whole number of
+	// VGPRs is the vector registers reserved per lane, a whole number of
 	// the descriptor's blocks of 4 or 8. RDNA hardware rounds it up further. On
 	// gfx90a, gfx942 and gfx950, which have one register file for both kinds,
 	// it includes the AGPRs. On gfx908 it is reserved in each of the two files.
@@ -35,7 +35,7 @@ type Kernel struct {
 	// AGPRs is the accumulation registers used. Without metadata, it is the
 	// part of VGPRs that the descriptor sets aside for them.
 	AGPRs int
-	// SGPRs is the scalar registers reserved for each wave, in blocks of 8.
+	// SGPRs is the scalar registers reserved per wave, in blocks of 8.
 	// RDNA gives every wave a full set, so there it equals UsedSGPRs.
 	SGPRs int
 	// UsedVGPRs and UsedSGPRs are the compiler's counts before rounding.
@@ -47,7 +47,7 @@ type Kernel struct {
 	// LDSBytes is the static LDS of a workgroup. A dispatch can add to it, and
 	// Triton's kernels get all of theirs that way.
 	LDSBytes int
-	// ScratchBytes is the fixed private memory of each lane.
+	// ScratchBytes is the fixed private memory per lane.
 	ScratchBytes int
 	// DynamicStack means that calls can need scratch beyond ScratchBytes.
 	DynamicStack bool

@@ -51,7 +51,8 @@ func Open(path string) (*Object, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	if size > codeobject.MaxSize {
-		return nil, fmt.Errorf("%s: a code object may have at most %d MiB: build the traced kernels by themselves", path, codeobject.MaxSize>>20)
+		return nil, fmt.Errorf("%s: a code object may have at most %d MiB: build the traced kernels by themselves",
+			path, codeobject.MaxSize>>20)
 	}
 	image := make([]byte, size)
 	if _, err := f.ReadAt(image, 0); err != nil {

@@ -128,7 +128,7 @@ func (o *Object) readSymbols() *symbolTable {
 		}
 		claims = append(claims, c)
 	}
-	all := settle(claims, o.code())
+	all := resolveClaims(claims, o.code())
 	if !hasDescriptors {
 		for _, s := range all {
 			r, ok := o.metadata().Kernels[s.Value.raw]
@@ -152,8 +152,8 @@ func newSymbolTable(all []symbolSpan) *symbolTable {
 	return t
 }
 
-// settle turns claims into one symbol for each address, and gives each its end.
-func settle(claims []claim, code []codeRange) []symbolSpan {
+// resolveClaims turns claims into one symbol for each address, and gives each its end.
+func resolveClaims(claims []claim, code []codeRange) []symbolSpan {
 	slices.SortStableFunc(claims, func(a, b claim) int {
 		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.rank, b.rank))
 	})

@@ -57,11 +57,14 @@ func parseFlags() *bench {
 	pflag.StringVar(&b.attdecode, "attdecode", "", "the program to measure (default: built from this checkout)")
 	pflag.StringVar(&b.library, "peer", "", "path of AMD's librocprof-trace-decoder.so; needs a C compiler")
 	pflag.StringVar(&b.objdump, "objdump", "llvm-objdump-22", "LLVM's disassembler")
-	pflag.StringVar(&b.corpus, "corpus", cmp.Or(os.Getenv("ATT_CORPUS"), filepath.Join(home, ".cache", "att-corpus")), "folder of the corpus")
+	pflag.StringVar(&b.corpus, "corpus", cmp.Or(os.Getenv("ATT_CORPUS"), filepath.Join(home, ".cache", "att-corpus")),
+		"folder of the corpus")
 	pflag.StringVar(&b.work, "work", "", "folder that keeps the inputs for later runs (default: a temporary one)")
 	pflag.StringVar(&b.object, "object", "", "code object for disasm (default: the largest of the corpus)")
-	pflag.StringSliceVar(&b.cases, "cases", []string{"gfx950-triton-gemm-a", "gfx950-four-dispatches", "gfx1100-gemm", "gfx1201-gemm"}, "corpus cases to enlarge; scale uses the first")
-	pflag.StringArrayVar(&b.commands, "command", everyCommand, "attdecode arguments for scale, before the input; OUT stands for a scratch path and IN for the input; repeatable")
+	pflag.StringSliceVar(&b.cases, "cases", []string{"gfx950-triton-gemm-a", "gfx950-four-dispatches", "gfx1100-gemm", "gfx1201-gemm"},
+		"corpus cases to enlarge; scale uses the first")
+	pflag.StringArrayVar(&b.commands, "command", everyCommand,
+		"attdecode arguments for scale, before the input; OUT stands for a scratch path and IN for the input; repeatable")
 	pflag.Float64Var(&b.megabytes, "mb", 128, "size of the inputs of decode, peer and workers")
 	pflag.Float64Var(&b.largeMegabytes, "large-mb", 1000, "size of the large input of scale")
 	pflag.IntVar(&b.runs, "runs", 3, "runs of each measurement; the fastest counts")
@@ -106,12 +109,14 @@ func run() error {
 		return errors.New("--runs and --cases need at least one")
 	}
 	if b.work == "" {
-		if b.work, err = os.MkdirTemp("", "attkit-bench-"); err != nil {
+		b.work, err = os.MkdirTemp("", "attkit-bench-")
+		if err != nil {
 			return err
 		}
 		defer os.RemoveAll(b.work)
 	}
-	if b.work, err = filepath.Abs(b.work); err != nil {
+	b.work, err = filepath.Abs(b.work)
+	if err != nil {
 		return err
 	}
 	if err := os.MkdirAll(b.work, 0o755); err != nil {
@@ -129,7 +134,8 @@ func run() error {
 	if b.useCPUTime {
 		clock = "CPU"
 	}
-	fmt.Printf("%s, %d cores, %s. Best %s time of %d runs; peak resident memory.\n", machine(), runtime.NumCPU(), runtime.Version(), clock, b.runs)
+	fmt.Printf("%s, %d cores, %s. Best %s time of %d runs; peak resident memory.\n",
+		machine(), runtime.NumCPU(), runtime.Version(), clock, b.runs)
 	for _, s := range chosen {
 		fmt.Printf("\n### %s: %s\n\n", s.name, s.about)
 		if err := s.run(b); err != nil {

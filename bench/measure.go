@@ -44,7 +44,9 @@ func execute(cmd *exec.Cmd, on cores) (sample, error) {
 		return sample{}, fmt.Errorf("%s: %w\n%s", cmd, err, &stderr)
 	}
 	state := cmd.ProcessState
-	return sample{wall: time.Since(began).Seconds(), cpu: (state.UserTime() + state.SystemTime()).Seconds(), peakBytes: peakMemory(state)}, nil
+	return sample{
+		wall: time.Since(began).Seconds(), cpu: (state.UserTime() + state.SystemTime()).Seconds(), peakBytes: peakMemory(state),
+	}, nil
 }
 
 // attdecodeTrial runs attdecode on input. In arguments, the word IN becomes the input

@@ -83,7 +83,8 @@ func writeTable(path, dir string) error {
 	}
 	addresses := map[string]uint64{}
 	for words := strings.Fields(string(list)); len(words) >= 2; words = words[2:] {
-		if addresses[words[0]], err = strconv.ParseUint(words[1], 0, 64); err != nil {
+		addresses[words[0]], err = strconv.ParseUint(words[1], 0, 64)
+		if err != nil {
 			return fmt.Errorf("%s: %w", loadAddresses, err)
 		}
 	}

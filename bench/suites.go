@@ -20,7 +20,8 @@ var everyCommand = []string{
 }
 
 func (b *bench) decode() error {
-	printHeader(fmt.Sprintf("Case (%g MB)", b.megabytes), "Instructions", "AMD", "Memory", "Summary", "Speed-up", "Memory", "Arrow", "Speed-up", "Memory")
+	printHeader(fmt.Sprintf("Case (%g MB)", b.megabytes), "Instructions", "AMD", "Memory",
+		"Summary", "Speed-up", "Memory", "Arrow", "Speed-up", "Memory")
 	for _, name := range b.cases {
 		dir, err := b.enlarged(name, b.megabytes, 1)
 		if err != nil {
@@ -88,7 +89,8 @@ func (b *bench) peerAlone() error {
 // workers always compares elapsed time, since a second worker saves no CPU time.
 func (b *bench) workers() error {
 	const streams = 8
-	printHeader(fmt.Sprintf("Case (%g MB in %d streams)", b.megabytes, streams), "One worker", "Two workers", "Speed-up", "Speed-up of medians", "Memory")
+	printHeader(fmt.Sprintf("Case (%g MB in %d streams)", b.megabytes, streams), "One worker",
+		"Two workers", "Speed-up", "Speed-up of medians", "Memory")
 	for _, name := range b.cases {
 		dir, err := b.enlarged(name, b.megabytes, streams)
 		if err != nil {
@@ -113,7 +115,8 @@ func (b *bench) scale() error {
 	if err != nil {
 		return err
 	}
-	printHeader("Command on "+b.cases[0], fmt.Sprintf("%g MB", b.largeMegabytes/10), "Memory", fmt.Sprintf("%g MB", b.largeMegabytes), "Memory",
+	printHeader("Command on "+b.cases[0], fmt.Sprintf("%g MB", b.largeMegabytes/10),
+		"Memory", fmt.Sprintf("%g MB", b.largeMegabytes), "Memory",
 		"Time ratio", "Output", "Plain write", "Its ratio")
 	for _, command := range b.commands {
 		s, err := b.best(b.attdecodeTrial(allCores, command, small), b.attdecodeTrial(allCores, command, large))
@@ -127,7 +130,8 @@ func (b *bench) scale() error {
 			if err != nil {
 				return err
 			}
-			row = append(row[:len(row)-3], fmt.Sprintf("%.1f GB", float64(s[1].outputBytes)/1e9), b.time(plain[1]), b.ratio(plain[1], plain[0]))
+			row = append(row[:len(row)-3], fmt.Sprintf("%.1f GB", float64(s[1].outputBytes)/1e9),
+				b.time(plain[1]), b.ratio(plain[1], plain[0]))
 		}
 		printRow(row...)
 	}
@@ -165,7 +169,8 @@ func (b *bench) many() error {
 func (b *bench) disasm() (err error) {
 	object := b.object
 	if object == "" {
-		if object, err = largest(b.corpus, "*/*.out"); err != nil {
+		object, err = largest(b.corpus, "*/*.out")
+		if err != nil {
 			return err
 		}
 	}
@@ -179,6 +184,7 @@ func (b *bench) disasm() (err error) {
 		return err
 	}
 	printHeader("Object (one core)", "Size", filepath.Base(b.objdump), "attdecode", "Speed-up", "Memory")
-	printRow(filepath.Base(object), fmt.Sprintf("%.1f MB", float64(info.Size())/1e6), b.time(s[0]), b.time(s[1]), b.ratio(s[0], s[1]), s[1].memory())
+	printRow(filepath.Base(object), fmt.Sprintf("%.1f MB", float64(info.Size())/1e6),
+		b.time(s[0]), b.time(s[1]), b.ratio(s[0], s[1]), s[1].memory())
 	return nil
 }

@@ -62,7 +62,9 @@ func (o *Options) countersFor(chip string) ([]manifest.Counter, error) {
 		if counter.Event != 0 {
 			counters = append(counters, counter)
 		} else if !o.Activity || column < 0 {
-			return nil, Problem{fmt.Sprintf("%s has no known counter %s", chip, counter.Name), "leave it out, or give --counters an event number"}
+			return nil, Problem{
+				fmt.Sprintf("%s has no known counter %s", chip, counter.Name), "leave it out, or give --counters an event number",
+			}
 		}
 	}
 	return counters, nil

@@ -84,12 +84,15 @@ func Diagnose(ctx context.Context, options Options) []Check {
 	return append(checks, p.checkLibraries(checks)...)
 }
 
-// checkLibraries judges a probe, without repeating the earlier checks.
+// checkLibraries checks what a probe found, without repeating the earlier checks.
 func (p *process) checkLibraries(earlier []Check) (checks []Check) {
 	if p.system.HSAVersion != "" {
-		checks = append(checks, passed("runtime", fmt.Sprintf("%s, HSA %s, AMD extensions %s", describeLibrary(p.system.Runtime), p.system.HSAVersion, p.system.ExtensionVersion)))
+		checks = append(checks, passed("runtime", fmt.Sprintf("%s, HSA %s, AMD extensions %s",
+			describeLibrary(p.system.Runtime), p.system.HSAVersion, p.system.ExtensionVersion)))
 		if p.system.gpuCount() == 0 {
-			return append(checks, failed("tracing", Problem{"the runtime lists no GPU", "check ROCR_VISIBLE_DEVICES, and that this ROCm release supports the GPU"}))
+			return append(checks, failed("tracing", Problem{
+				"the runtime lists no GPU", "check ROCR_VISIBLE_DEVICES, and that this ROCm release supports the GPU",
+			}))
 		}
 		if p.aqlprofileErr != nil {
 			return append(checks, failed("aqlprofile", asProblem(p.aqlprofileErr)))

@@ -56,7 +56,8 @@ func (m *machine) findAqlprofile(runtimePath string) (string, error) {
 			}
 			err := checkAqlprofile(path)
 			if release := rocmRelease(path); release != nil && release[0] < 7 {
-				err = Problem{fmt.Sprintf("%s is from ROCm %d.%d, which cannot record thread traces", path, release[0], release[1]), aqlprofileRemedy}
+				err = Problem{fmt.Sprintf("%s is from ROCm %d.%d, which cannot record thread traces", path, release[0], release[1]),
+					aqlprofileRemedy}
 			}
 			if err == nil {
 				return path, nil

@@ -108,9 +108,13 @@ func (m *machine) checkDriver() ([]kfd.GPU, Check) {
 			"run on a machine with an AMD GPU, install its driver, and load it with `sudo modprobe amdgpu`",
 		})
 	case len(gpus) == 0 && hidden > 0:
-		return nil, failed("driver", Problem{"the device cgroup hides every AMD GPU", "ask the job scheduler for a GPU, or " + containerRemedy})
+		return nil, failed("driver", Problem{
+			"the device cgroup hides every AMD GPU", "ask the job scheduler for a GPU, or " + containerRemedy,
+		})
 	case len(gpus) == 0:
-		return nil, failed("driver", Problem{"no AMD GPU: the amdgpu driver is loaded, but lists none", "see `sudo dmesg | grep -i amdgpu` for why"})
+		return nil, failed("driver", Problem{
+			"no AMD GPU: the amdgpu driver is loaded, but lists none", "see `sudo dmesg | grep -i amdgpu` for why",
+		})
 	}
 	driver := strings.TrimSpace("amdgpu " + m.readLine("/sys/module/amdgpu/version"))
 	if release := m.readLine("/proc/sys/kernel/osrelease"); release != "" {
@@ -129,7 +133,9 @@ func (m *machine) checkDevice(name string) (Check, error) {
 	case errors.Is(err, syscall.EACCES):
 		return failed(name, Problem{"this user may not open " + name, groupRemedy(ownerOf(m.path(name)))}), err
 	case errors.Is(err, syscall.EPERM):
-		return failed(name, Problem{"the device cgroup denies access to " + name, "ask the job scheduler for this GPU, or " + containerRemedy}), err
+		return failed(name, Problem{
+			"the device cgroup denies access to " + name, "ask the job scheduler for this GPU, or " + containerRemedy,
+		}), err
 	}
 	return failed(name, Problem{err.Error(), "see `sudo dmesg | grep -i amdgpu` for why"}), err
 }
@@ -165,7 +171,8 @@ func groupRemedy(owner membership) string {
 	case owner.inDatabase:
 		return fmt.Sprintf("log in again: you were added to the group %s after this session began", owner.name)
 	}
-	return fmt.Sprintf("join the group that owns it with `sudo usermod -aG %s $USER` and log in again; for a container, use --group-add %d", owner.name, owner.id)
+	return fmt.Sprintf("join the group that owns it with `sudo usermod -aG %s $USER` and log in again; "+
+		"for a container, use --group-add %d", owner.name, owner.id)
 }
 
 // checkPower returns false for a GPU whose performance level does not matter.

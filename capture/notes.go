@@ -16,7 +16,7 @@ func (p *process) fail(problem Problem) {
 	p.session.alert(problem)
 }
 
-// note puts an event in the tool into words.
+// note reports an event that the tool sent.
 func (p *process) note(kind, agent, value uint64, text string) {
 	p.log.Info("note", "kind", kind, "agent", hex(agent), "value", hex(value), "text", text)
 	g, where := p.gpus[agent], "the GPU"
@@ -33,7 +33,8 @@ func (p *process) note(kind, agent, value uint64, text string) {
 			p.fail(Problem{fmt.Sprintf("the tool could not %s (HSA status %#x)", text, value), reportRemedy})
 		}
 	case wire.NoteUnsupportedRuntime:
-		p.fail(Problem{"the program's HSA runtime, " + p.system.Runtime + ", has API tables that attcapture does not know", "use ROCm 7; if it is newer, update attcapture"})
+		p.fail(Problem{"the program's HSA runtime, " + p.system.Runtime + ", has API tables that attcapture does not know",
+			"use ROCm 7; if it is newer, update attcapture"})
 	case wire.NoteReinitialized:
 		p.fail(Problem{
 			"the program shut HSA down and started it again, which aqlprofile does not survive, so nothing after that is traced",
@@ -56,12 +57,14 @@ func (p *process) note(kind, agent, value uint64, text string) {
 	case wire.NoteCooperativeQueue:
 		p.session.report(Problem{"kernels on cooperative queues are neither traced nor counted", "launch the kernel in the ordinary way"})
 	case wire.NoteUnknownQueue:
-		p.fail(Problem{fmt.Sprintf("a queue was requested in an unknown format (version %d), so its kernels are neither traced nor counted", value), "update attcapture"})
+		p.fail(Problem{fmt.Sprintf("a queue was requested in an unknown format (version %d), "+
+			"so its kernels are neither traced nor counted", value), "update attcapture"})
 	case wire.NoteStuck:
 		if value < uint64(len(p.kernels)) {
 			p.session.alert(Problem{
 				fmt.Sprintf("%s has kept %s for more than %v", shorten(kernelName(p.kernels[value].symbol)), where, p.options.Watchdog),
-				"if it waits for another kernel, that one may be held back: leave it out with --exclude, and avoid --serialize-all; if it is just slow, raise --watchdog",
+				"if it waits for another kernel, that one may be held back: " +
+					"leave it out with --exclude, and avoid --serialize-all; if it is just slow, raise --watchdog",
 			})
 		}
 	}
@@ -70,7 +73,8 @@ func (p *process) note(kind, agent, value uint64, text string) {
 func (p *process) refusal(where string, status uint64, reason string) Problem {
 	const invalidArgument, outOfResources = 0x1001, 0x1008
 	problem := Problem{
-		strings.TrimSuffix(fmt.Sprintf("aqlprofile cannot set up tracing on %s (status %#x): %s", where, status, strings.TrimSpace(reason)), ": "),
+		strings.TrimSuffix(fmt.Sprintf("aqlprofile cannot set up tracing on %s (status %#x): %s",
+			where, status, strings.TrimSpace(reason)), ": "),
 		"use an aqlprofile that supports this GPU; or " + reportRemedy,
 	}
 	if status == outOfResources {

@@ -36,7 +36,7 @@ type Options struct {
 	// SerializeAll keeps the process's other kernels off the GPU during a trace.
 	SerializeAll bool
 
-	// EngineMask has a bit for each shader engine to trace.
+	// EngineMask has a bit per shader engine to trace.
 	EngineMask uint32
 	// TargetCU is the compute unit of each engine whose instructions are traced;
 	// on gfx10 and later, the WGP.
@@ -66,7 +66,7 @@ type Options struct {
 	// CompileTool builds the tool library with $CC instead of using the embedded one.
 	CompileTool bool
 
-	// OnProblem, if not nil, hears at once of what keeps a program from being
+	// OnProblem, if not nil, is told at once of what keeps a program from being
 	// traced or from ending. It may be called from several goroutines at a time.
 	OnProblem func(Problem)
 	// Log, if not nil, receives versions, paths, parameters and every status.

@@ -86,7 +86,8 @@ func (p *process) serve() {
 	var err error
 	for reader := wire.NewReader(p.peer); err == nil; {
 		var message wire.Message
-		if message, err = reader.Next(); err == nil {
+		message, err = reader.Next()
+		if err == nil {
 			err = p.handle(message)
 		}
 	}
@@ -98,7 +99,8 @@ func (p *process) serve() {
 }
 
 func isHangUp(err error) bool {
-	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.EPIPE) || errors.Is(err, syscall.ECONNRESET)
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		errors.Is(err, syscall.EPIPE) || errors.Is(err, syscall.ECONNRESET)
 }
 
 func (p *process) handle(m wire.Message) error {
@@ -159,7 +161,8 @@ func (p *process) greet(m wire.Message) (err error) {
 		p.chooseAqlprofile()
 	}
 
-	if p.counters, err = system.MemoryFile("attcapture-launches"); err != nil {
+	p.counters, err = system.MemoryFile("attcapture-launches")
+	if err != nil {
 		return err
 	}
 	if err := p.counters.Truncate(8 * kernelSlots); err != nil {
@@ -171,8 +174,11 @@ func (p *process) greet(m wire.Message) (err error) {
 func (p *process) chooseAqlprofile() {
 	if p.options.Aqlprofile != "" {
 		p.aqlprofile = realPath(p.options.Aqlprofile)
-	} else if p.aqlprofile, p.aqlprofileErr = p.session.machine.findAqlprofile(p.system.Runtime); p.aqlprofileErr != nil {
-		return // it matters only if the process creates a queue
+	} else {
+		p.aqlprofile, p.aqlprofileErr = p.session.machine.findAqlprofile(p.system.Runtime)
+		if p.aqlprofileErr != nil {
+			return // it matters only if the process creates a queue
+		}
 	}
 	p.log.Info("aqlprofile", "library", describeLibrary(p.aqlprofile))
 	p.session.workspace.linkAqlprofile(p.aqlprofile)
@@ -181,7 +187,9 @@ func (p *process) chooseAqlprofile() {
 // toolSettings returns the tool's struct settings.
 func (o *Options) toolSettings() []uint64 {
 	flag := map[bool]uint64{true: 1}
-	words := []uint64{flag[o.CountOnly], flag[o.SerializeAll], uint64(max(1, o.ConsecutiveKernels)), uint64(o.Watchdog.Milliseconds()), kernelSlots}
+	words := []uint64{
+		flag[o.CountOnly], flag[o.SerializeAll], uint64(max(1, o.ConsecutiveKernels)), uint64(o.Watchdog.Milliseconds()), kernelSlots,
+	}
 	for _, r := range o.Iterations {
 		words = append(words, r.First, r.Last)
 	}

@@ -44,9 +44,12 @@ func (p *process) addDispatch(g *gpuAgent, words []uint64) error {
 	r.trace.Dispatches = append(r.trace.Dispatches, dispatch)
 	r.trace.Dispatch = r.trace.Dispatches[0].ID
 	r.trace.CodeObjects = append(r.trace.CodeObjects, words[12:]...)
-	p.log.Info("dispatch", "gpu", g.GPUIndex, "id", dispatch.ID, "kernel", dispatch.Kernel, "grid", dispatch.Grid, "markers", len(words[12:]))
+	p.log.Info("dispatch", "gpu", g.GPUIndex, "id", dispatch.ID, "kernel", dispatch.Kernel,
+		"grid", dispatch.Grid, "markers", len(words[12:]))
 	if slot != 0 && !slices.Contains(r.trace.CodeObjects, k.object) {
-		p.session.report(Problem{"aqlprofile made no marker for the code of " + shorten(dispatch.Kernel) + ", so AMD's tools cannot resolve it", reportRemedy})
+		p.session.report(Problem{
+			"aqlprofile made no marker for the code of " + shorten(dispatch.Kernel) + ", so AMD's tools cannot resolve it", reportRemedy,
+		})
 	}
 	return nil
 }
@@ -76,7 +79,7 @@ func (p *process) addStream(g *gpuAgent, engine uint64, data io.Reader) error {
 	return nil
 }
 
-// statusOf judges a stream by its size, which from gfx10 on is the only sign of
+// statusOf infers a stream's status from its size, which from gfx10 on is the only sign of
 // a full buffer.
 func (p *plan) statusOf(size meter) manifest.Status {
 	switch {
@@ -126,7 +129,8 @@ func (p *process) endTrace(g *gpuAgent, outcome, result uint64, control []byte) 
 	g.recording = nil
 	defer r.lock.Close()
 	trace := r.trace
-	p.log.Info("trace ended", "gpu", g.GPUIndex, "dispatch", trace.Dispatch, "outcome", outcome, "status", hex(result), "control", fmt.Sprintf("%x", control))
+	p.log.Info("trace ended", "gpu", g.GPUIndex, "dispatch", trace.Dispatch, "outcome", outcome,
+		"status", hex(result), "control", fmt.Sprintf("%x", control))
 	if len(trace.Dispatches) == 0 {
 		return
 	}
@@ -138,10 +142,12 @@ func (p *process) endTrace(g *gpuAgent, outcome, result uint64, control []byte) 
 			"make the program wait for the kernel, or raise --watchdog if it runs long",
 		})
 	case len(trace.Streams) < engines && !p.troubled || result != 0 && result != statusFull && result != statusFault:
-		p.fail(Problem{fmt.Sprintf("%d of %d streams of %s were saved (aqlprofile's status is %#x)", len(trace.Streams), engines, name, result), reportRemedy})
+		p.fail(Problem{fmt.Sprintf("%d of %d streams of %s were saved (aqlprofile's status is %#x)",
+			len(trace.Streams), engines, name, result), reportRemedy})
 	case outcome == wire.CutShort:
 		p.session.report(Problem{
-			fmt.Sprintf("the trace that begins with %s ends after %s, as no more followed on its queue in time", name, plural(len(trace.Dispatches), "kernel")),
+			fmt.Sprintf("the trace that begins with %s ends after %s, as no more followed on its queue in time",
+				name, plural(len(trace.Dispatches), "kernel")),
 			"lower --consecutive-kernels",
 		})
 	}
@@ -155,7 +161,8 @@ func (p *process) endTrace(g *gpuAgent, outcome, result uint64, control []byte) 
 	for i, slot := range r.slots {
 		k, iteration := &p.kernels[slot], trace.Dispatches[i].Iteration
 		k.traced++
-		if k.selected && slices.ContainsFunc(p.options.Iterations, func(r Range) bool { return r.First <= iteration && iteration <= r.Last }) {
+		if k.selected &&
+			slices.ContainsFunc(p.options.Iterations, func(r Range) bool { return r.First <= iteration && iteration <= r.Last }) {
 			k.wanted++
 		}
 	}

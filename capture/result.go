@@ -108,7 +108,8 @@ func (s *Session) result() *Result {
 
 	if counts.missed > 0 {
 		s.report(Problem{
-			plural(counts.missed, "selected launch") + " went untraced: the program ended first, a trace of consecutive kernels was cut short, or one batch held too many",
+			plural(counts.missed, "selected launch") + " went untraced: " +
+				"the program ended first, a trace of consecutive kernels was cut short, or one batch held too many",
 			"make the program wait for its kernels, raise --watchdog, or select fewer with --iterations",
 		})
 	}
@@ -142,7 +143,9 @@ func (p *process) publicTrace(trace manifest.Trace) Trace {
 		out.Kernels = append(out.Kernels, dispatch.Kernel)
 	}
 	for _, stream := range trace.Streams {
-		out.Streams = append(out.Streams, Stream{stream.Engine, filepath.Join(p.options.Folder, stream.File), stream.Bytes, string(stream.Status)})
+		out.Streams = append(out.Streams, Stream{
+			stream.Engine, filepath.Join(p.options.Folder, stream.File), stream.Bytes, string(stream.Status),
+		})
 	}
 	return out
 }
@@ -162,13 +165,15 @@ func (s *Session) explainAbsence(counts tally, kernels []Kernel) {
 	case s.options.CountOnly:
 	case counts.matched == 0:
 		s.report(Problem{
-			fmt.Sprintf("no kernel matched: the program launched %s, most often %s", plural(len(kernels), "kernel"), shorten(kernels[0].Name)),
+			fmt.Sprintf("no kernel matched: the program launched %s, most often %s",
+				plural(len(kernels), "kernel"), shorten(kernels[0].Name)),
 			"change --kernel or --exclude; --list-kernels shows all the names",
 		})
 	case counts.onSelectedGPU == 0:
 		s.report(Problem{"the matching kernels ran on other GPUs than the selected ones", "change or leave out --gpu"})
 	case countInRanges(s.options.Iterations, counts.mostOfOneKernel) == 0:
-		s.report(Problem{"no launch was in the range: no matching kernel had more than " + plural(counts.mostOfOneKernel, "launch"), "lower --iterations"})
+		s.report(Problem{"no launch was in the range: no matching kernel had more than " + plural(counts.mostOfOneKernel, "launch"),
+			"lower --iterations"})
 	}
 }
 
@@ -178,8 +183,10 @@ func (s *Session) reportStatuses(traces []Trace) {
 		cause, remedy string
 	}{
 		{manifest.Full, "the buffer filled in %s, so the end is missing", "raise --buffer-size, or trace fewer engines with --engine-mask"},
-		{manifest.Fault, "the trace unit met a memory fault in %s, so the data may be wrong", "try a smaller --buffer-size; or " + reportRemedy},
-		{manifest.Empty, "the shader engine wrote nothing in %s", "try another engine with --engine-mask; on a Radeon, see `attcapture doctor` too"},
+		{manifest.Fault, "the trace unit met a memory fault in %s, so the data may be wrong",
+			"try a smaller --buffer-size; or " + reportRemedy},
+		{manifest.Empty, "the shader engine wrote nothing in %s",
+			"try another engine with --engine-mask; on a Radeon, see `attcapture doctor` too"},
 	} {
 		count, first := 0, ""
 		for _, trace := range traces {

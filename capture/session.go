@@ -47,7 +47,8 @@ func Start(cmd *exec.Cmd, options Options) (*Session, error) {
 		if err := s.checkGPUs(); err != nil {
 			return nil, err
 		}
-		if s.ownFolder, err = prepareFolder(options.Folder); err != nil {
+		s.ownFolder, err = prepareFolder(options.Folder)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -97,7 +98,8 @@ func (s *Session) checkGPUs() (err error) {
 		}
 	}
 	for _, gpu := range s.gpus {
-		if _, err = s.options.planFor(gpu.Name, gpu.Engines); err == nil || s.machine.getenv(overrideVariable) != "" {
+		_, err = s.options.planFor(gpu.Name, gpu.Engines)
+		if err == nil || s.machine.getenv(overrideVariable) != "" {
 			return nil
 		}
 	}
@@ -106,7 +108,8 @@ func (s *Session) checkGPUs() (err error) {
 
 // start runs the program, with the variables that extra returns, if it is not nil.
 func (s *Session) start(extra func(*workspace) []string) (err error) {
-	if s.workspace, err = newWorkspace(s.options.CompileTool); err != nil {
+	s.workspace, err = newWorkspace(s.options.CompileTool)
+	if err != nil {
 		return err
 	}
 	s.cmd.Env = slices.Concat(s.machine.environment, s.workspace.environment(s.machine))

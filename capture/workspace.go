@@ -32,7 +32,8 @@ func newWorkspace(compile bool) (*workspace, error) {
 		return nil, Problem{"the tool library did not compile: " + err.Error(), "install a C compiler, or name one in $CC"}
 	}
 	w := new(workspace)
-	if w.dir, err = makePrivateDirectory(); err == nil {
+	w.dir, err = makePrivateDirectory()
+	if err == nil {
 		err = errors.Join(w.install(library, system.AllowsExecution(w.dir)), os.Mkdir(w.linkDirectory(), 0o700))
 	}
 	if err == nil {
@@ -50,7 +51,8 @@ func newWorkspace(compile bool) (*workspace, error) {
 func makePrivateDirectory() (dir string, err error) {
 	for _, parent := range []string{os.TempDir(), "/tmp", "/dev/shm"} {
 		if filepath.IsAbs(parent) && len(parent) <= 70 && !strings.ContainsAny(parent, " :;$\"\\") {
-			if dir, err = os.MkdirTemp(parent, "attcapture-"); err == nil {
+			dir, err = os.MkdirTemp(parent, "attcapture-")
+			if err == nil {
 				break
 			}
 		}
@@ -63,7 +65,8 @@ func (w *workspace) install(library []byte, asFile bool) (err error) {
 		w.library = filepath.Join(w.dir, tool.FileName)
 		return os.WriteFile(w.library, library, 0o500)
 	}
-	if w.memory, err = system.MemoryFile(tool.FileName); err != nil {
+	w.memory, err = system.MemoryFile(tool.FileName)
+	if err != nil {
 		return err
 	}
 	w.library = fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), w.memory.Fd())

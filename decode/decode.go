@@ -93,7 +93,7 @@ func (d *Decoder) Next() (*record.Batch, error) {
 	c := &d.core
 	c.Recycle()
 	used := d.tokens.Decode(&d.in.Window)
-	d.done = d.in.Final || c.Findings.Abandoned
+	d.done = d.in.Final || c.Faults.Abandoned
 	if d.done {
 		d.finish()
 	} else {
@@ -101,21 +101,21 @@ func (d *Decoder) Next() (*record.Batch, error) {
 	}
 	c.Flush()
 	if d.done {
-		c.Batch.Last, c.Batch.Diagnostics = true, c.Findings.Diagnostics()
+		c.Batch.Last, c.Batch.Diagnostics = true, c.Faults.Diagnostics()
 	}
 	return &c.Batch, nil
 }
 
 func (d *Decoder) finish() {
 	d.tokens.Finish(d.in.Offset + int64(d.in.Len))
-	switch findings := &d.core.Findings; {
+	switch faults := &d.core.Faults; {
 	case d.in.err == nil:
 		d.in.err = io.EOF
 	case d.in.err != io.EOF: //nolint:errorlint // readers return io.EOF itself
-		findings.Add(record.Error, record.CutOff,
+		faults.Add(record.Error, record.CutOff,
 			"reading failed after %d bytes (%v); copy the file again", d.in.Offset+int64(d.in.Len), d.in.err)
 	case !d.in.hasData:
-		findings.Add(record.Warning, record.EmptyStream,
+		faults.Add(record.Warning, record.EmptyStream,
 			"the header is followed by nothing but zero bytes, so the GPU wrote no trace into this buffer; record it again")
 	}
 }

@@ -226,7 +226,9 @@ func (f waitField) get(operand uint32) uint32 {
 func packedWait(generation int) [3]waitField {
 	bits := func(low, width uint8) encoding.Bits { return encoding.Bits{Low: low, Width: width} }
 	if generation >= 11 {
-		return [...]waitField{{counter: CounterVM, low: bits(10, 6)}, {counter: CounterExp, low: bits(0, 3)}, {counter: CounterLGKM, low: bits(4, 6)}}
+		return [...]waitField{
+			{counter: CounterVM, low: bits(10, 6)}, {counter: CounterExp, low: bits(0, 3)}, {counter: CounterLGKM, low: bits(4, 6)},
+		}
 	}
 	lgkm := bits(8, 6)
 	if generation == 9 {

@@ -112,7 +112,8 @@ func (in *Inst) extraWords(layout *encoding.Layout) int {
 	if in.variant != encoding.Plain {
 		words++
 	}
-	if in.hasLiteral = in.namesLiteral() || words == 0 && forms[in.slot.form].constant; in.hasLiteral {
+	in.hasLiteral = in.namesLiteral() || words == 0 && forms[in.slot.form].constant
+	if in.hasLiteral {
 		words++
 	}
 	return words

@@ -137,7 +137,8 @@ func (o *Operand) appendMessage(b []byte, operand uint32) []byte {
 func (o *Operand) appendHardwareRegister(b []byte, operand uint32) []byte {
 	register, offset, width := operand&63, operand>>6&31, operand>>11+1
 	name := o.name(register)
-	if b = append(append(b, "hwreg("...), name...); name == "" {
+	b = append(append(b, "hwreg("...), name...)
+	if name == "" {
 		b = appendDecimal(b, register)
 	}
 	if offset != 0 || width != 32 {
@@ -174,11 +175,13 @@ func (o *Operand) appendVersion(b []byte, operand uint32) []byte {
 	}
 	b = append(b, "(("[:max(len(flags)-1, 0)]...)
 	name := o.name(operand & 255)
-	if b = append(b, name...); name == "" {
+	b = append(b, name...)
+	if name == "" {
 		b = appendDecimal(b, operand&255)
 	}
 	for i, name := range flags {
-		if b = append(b, name...); i < len(flags)-1 {
+		b = append(b, name...)
+		if i < len(flags)-1 {
 			b = append(b, ')')
 		}
 	}

@@ -87,7 +87,8 @@ func (in *Inst) appendImageAddresses(operands []Operand, address Operand) []Oper
 			address.Count = in.rayPartSize(i, left)
 		}
 		operands = append(operands, address)
-		if left -= address.Count; left == 0 {
+		left -= address.Count
+		if left == 0 {
 			break
 		}
 	}

@@ -22,7 +22,8 @@ func (in *Inst) appendModifier(b []byte, spec *modifierSpec) []byte {
 	if value == 0 {
 		return b
 	}
-	switch b = append(append(append(b, ' '), texts[0]...), ':'); spec.style {
+	b = append(append(append(b, ' '), texts[0]...), ':')
+	switch spec.style {
 	case styleSigned:
 		return appendDecimal(b, in.getSigned(spec.at[0]))
 	case styleSwizzle:

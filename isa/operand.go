@@ -103,7 +103,8 @@ func (in *Inst) readOperand(o *Operand, spec *operandSpec, f *form) bool {
 	o.Count, o.Dest = spec.count, in.isSet(spec.dest)
 	o.Neg, o.Abs, o.SignExtend = in.isSet(spec.neg), in.isSet(spec.abs), in.isSet(spec.sext)
 	if spec.sizes != 0 {
-		if o.Count = sizeTables[spec.sizes][in.gather(&spec.sizedBy)]; o.Count == omitted {
+		o.Count = sizeTables[spec.sizes][in.gather(&spec.sizedBy)]
+		if o.Count == omitted {
 			return false
 		}
 	}

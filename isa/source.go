@@ -67,7 +67,8 @@ func (in *Inst) readVector(o *Operand, spec *operandSpec, number uint32) {
 	if spec.high == 0 {
 		return
 	}
-	if o.Half = LowHalf; in.isSet(spec.high) {
+	o.Half = LowHalf
+	if in.isSet(spec.high) {
 		o.Half = HighHalf
 	}
 	if uint8(spec.high) == spec.at.Low+7 { // short encodings take the flag from the register number

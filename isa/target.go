@@ -55,7 +55,8 @@ func ParseTarget(name string) (Target, error) {
 			}
 		}
 	}
-	return 0, fmt.Errorf("unsupported GPU %q: the supported ones are gfx908, gfx90a, gfx94x, gfx950, gfx103x, gfx110x, gfx115x and gfx120x", name)
+	return 0, fmt.Errorf("unsupported GPU %q: "+
+		"the supported ones are gfx908, gfx90a, gfx94x, gfx950, gfx103x, gfx110x, gfx115x and gfx120x", name)
 }
 
 // String returns the name of the set's first GPU, such as "gfx1200", or "unknown".

@@ -52,7 +52,8 @@ func (in *Inst) appendForm(b []byte, s slot, f *form) []byte {
 		if comma {
 			b = append(b, ',')
 		}
-		if b = append(b, ' '); o.coding == codeImageAddress {
+		b = append(b, ' ')
+		if o.coding == codeImageAddress {
 			b = in.appendImageAddressText(b, o)
 		} else {
 			b = o.appendText(b)
@@ -142,7 +143,8 @@ func (o *Operand) appendRegisters(b []byte) []byte {
 		b = append(appendDecimal(append(b, '['), o.Register), ':')
 		return append(appendDecimal(b, o.Register+uint16(o.Count)-1), ']')
 	}
-	switch b = appendDecimal(b, o.Register); {
+	b = appendDecimal(b, o.Register)
+	switch {
 	case o.Half == LowHalf && o.generation != 12: // LLVM leaves it unsaid there
 		return append(b, ".l"...)
 	case o.Half == HighHalf:
@@ -153,7 +155,8 @@ func (o *Operand) appendRegisters(b []byte) []byte {
 
 // appendPair prints a named register of two words, or one of the words.
 func (o *Operand) appendPair(b []byte, name string) []byte {
-	switch b = append(b, name...); {
+	b = append(b, name...)
+	switch {
 	case o.Register%2 == 1:
 		return append(b, "_hi"...)
 	case o.Count == 1:

@@ -54,7 +54,8 @@ func decodeAMD64(code []byte, pc uint64) instruction {
 	out := instruction{size: inst.Len}
 	if inst.Op == x86asm.CALL {
 		offset, direct := inst.Args[0].(x86asm.Rel)
-		if out.indirect = !direct; direct {
+		out.indirect = !direct
+		if direct {
 			out.callee = pc + uint64(inst.Len) + uint64(offset)
 		}
 	}

@@ -51,10 +51,13 @@ func (a *app) printSystem(system *capture.System) {
 			})
 		}
 		for _, pool := range agent.Pools {
-			pools = append(pools, []any{agent.Node, pool.Segment, formatBytes(pool.Bytes), formatBytes(pool.Granule), strings.Join(pool.Flags, " ")})
+			pools = append(pools, []any{
+				agent.Node, pool.Segment, formatBytes(pool.Bytes), formatBytes(pool.Granule), strings.Join(pool.Flags, " "),
+			})
 		}
 	}
-	printTable(a.stdout, "", [][]any{{system.HSAVersion, system.ExtensionVersion, system.TimestampHz, system.Runtime}}, "HSA", "AMD EXTENSIONS", ">TIMESTAMP HZ", "RUNTIME")
+	printTable(a.stdout, "", [][]any{{system.HSAVersion, system.ExtensionVersion, system.TimestampHz, system.Runtime}},
+		"HSA", "AMD EXTENSIONS", ">TIMESTAMP HZ", "RUNTIME")
 	fmt.Fprintln(a.stdout)
 	printTable(a.stdout, "", agents, ">NODE", "KIND", ">UNITS", ">MHZ", "PRODUCT")
 	fmt.Fprintln(a.stdout)

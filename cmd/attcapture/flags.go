@@ -56,8 +56,10 @@ func (a *app) addTraceFlags(cmd *cobra.Command) func(program string) error {
 	output := flags.StringP("output", "o", "", "write to `FOLDER` (default att-PROGRAM-DATE-TIME)")
 	flags.Func("engine-mask", "trace the shader engines in `MASK`, or all (default 0x1)", parseInto(&o.EngineMask, parseMask))
 	flags.IntVar(&o.TargetCU, "target-cu", o.TargetCU, "trace the instructions of CU `N` of each engine; on Radeon, of that WGP")
-	flags.Func("simd-select", "on gfx9 a mask of `SIMDS` (default 0xf); on Radeon one SIMD (default 0)", parseInto(&o.SIMDSelect, parseSIMD))
-	flags.Func("buffer-size", "use `SIZE` bytes of GPU memory for all engines, with K, M or G (default 256M)", parseInto(&o.BufferBytes, parseSize))
+	flags.Func("simd-select", "on gfx9 a mask of `SIMDS` (default 0xf); on Radeon one SIMD (default 0)",
+		parseInto(&o.SIMDSelect, parseSIMD))
+	flags.Func("buffer-size", "use `SIZE` bytes of GPU memory for all engines, with K, M or G (default 256M)",
+		parseInto(&o.BufferBytes, parseSize))
 	flags.BoolVar(&o.OccupancyOnly, "occupancy-only", false, "record the starts and ends of waves, and no instructions")
 	flags.Func("counters", "sample up to eight counters on gfx9: `NAME[:SIMDMASK],...`", func(text string) error {
 		o.Counters = append(o.Counters, strings.Fields(strings.ReplaceAll(text, ",", " "))...)
@@ -67,7 +69,8 @@ func (a *app) addTraceFlags(cmd *cobra.Command) func(program string) error {
 	flags.IntVar(&o.CounterPeriod, "counter-period", o.CounterPeriod, "sample counters with period `N`, from 1 (most often) to 32")
 	flags.IntVar(&o.ConsecutiveKernels, "consecutive-kernels", 0, "make one trace of `N` kernels in a row, from each selected launch")
 	flags.BoolVar(&o.SerializeAll, "serialize-all", false, "run one kernel at a time, so that no other appears in a trace")
-	flags.DurationVar(&o.Watchdog, "watchdog", o.Watchdog, "report a traced kernel that runs for longer than `TIME`, and stop waiting for it at exit")
+	flags.DurationVar(&o.Watchdog, "watchdog", o.Watchdog,
+		"report a traced kernel that runs for longer than `TIME`, and stop waiting for it at exit")
 
 	// rocprofv3's flags that are more than another name for one of ours.
 	directory := flags.StringP("output-directory", "d", "", "")
@@ -82,7 +85,8 @@ func (a *app) addTraceFlags(cmd *cobra.Command) func(program string) error {
 		flags.Lookup(name).Hidden = true
 	}
 	cobra.CheckErr(cmd.MarkFlagDirname("output"))
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("counters", cobra.FixedCompletions(capture.CounterNames(), cobra.ShellCompDirectiveNoFileComp)))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("counters",
+		cobra.FixedCompletions(capture.CounterNames(), cobra.ShellCompDirectiveNoFileComp)))
 
 	return func(program string) error {
 		if iterations != nil {

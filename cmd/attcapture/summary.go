@@ -40,7 +40,8 @@ func (a *app) printSummary(result *capture.Result) {
 		rows = append(rows, []any{trace.PID, trace.GPUIndex, trace.Dispatch, formatBytes(size), state, name})
 	}
 
-	fmt.Fprintf(a.stderr, "attcapture: saved %s (%s) in %s\n", display.Plural(len(rows), "trace"), formatBytes(total), display.Safe(a.options.Folder))
+	fmt.Fprintf(a.stderr, "attcapture: saved %s (%s) in %s\n", display.Plural(len(rows), "trace"),
+		formatBytes(total), display.Safe(a.options.Folder))
 	printTable(a.stderr, "  ", rows[:min(len(rows), mostTracesListed)], ">PID", ">GPU", ">DISPATCH", ">SIZE", "STATE", "KERNEL")
 	if more := len(rows) - mostTracesListed; more > 0 {
 		fmt.Fprintf(a.stderr, "  and %d more\n", more)
@@ -48,7 +49,8 @@ func (a *app) printSummary(result *capture.Result) {
 	a.printWarnings(result.Problems)
 	if len(missed) > 0 {
 		a.printProblem("warning", capture.Problem{
-			Cause:  fmt.Sprintf("no wave reached target CU %d in %s, beginning with %s", a.options.TargetCU, display.Plural(len(missed), "trace"), clip(missed[0].Kernels[0])),
+			Cause: fmt.Sprintf("no wave reached target CU %d in %s, beginning with %s", a.options.TargetCU,
+				display.Plural(len(missed), "trace"), clip(missed[0].Kernels[0])),
 			Remedy: "launch more workgroups, add engines with --engine-mask, or try another --target-cu or --simd-select",
 		})
 	}
@@ -72,7 +74,7 @@ func traceState(trace capture.Trace) string {
 	return "empty"
 }
 
-// mayHaveWave decodes a stream as far as its first wave on the traced unit. It
+// mayHaveWave decodes a stream as far as its first wave on the target CU. It
 // leaves a stream that cannot be decoded for attdecode to explain.
 func mayHaveWave(stream capture.Stream) bool {
 	if stream.Status == "empty" {
@@ -86,8 +88,10 @@ func mayHaveWave(stream capture.Stream) bool {
 	decoder, err := decode.New(file, decode.Options{})
 	for err == nil {
 		var batch *record.Batch
-		if batch, err = decoder.Next(); err == nil && (len(batch.Waves) > 0 || batch.Last) {
-			return len(batch.Waves) > 0 || slices.ContainsFunc(batch.Diagnostics, func(d record.Diagnostic) bool { return d.Kind == record.Damaged })
+		batch, err = decoder.Next()
+		if err == nil && (len(batch.Waves) > 0 || batch.Last) {
+			return len(batch.Waves) > 0 ||
+				slices.ContainsFunc(batch.Diagnostics, func(d record.Diagnostic) bool { return d.Kind == record.Damaged })
 		}
 	}
 	return true

@@ -50,7 +50,7 @@ func newApp(stdin io.Reader, stdout, stderr io.Writer) *app {
 func (a *app) addCommonFlags(root *cobra.Command) {
 	flags := root.PersistentFlags()
 	flags.BoolVar(&a.json, "json", false, "print JSON instead of text")
-	flags.IntVarP(&a.jobs, "jobs", "j", 0, "decode `N` streams at once (default: one for each processor)")
+	flags.IntVarP(&a.jobs, "jobs", "j", 0, "decode `N` streams at once (default: one per processor)")
 	flags.StringVar(&a.kernel, "kernel", "", "keep the kernels whose name matches `REGEX`")
 	flags.Var(&a.dispatches, "dispatch", "keep these dispatches, as in 3 or 1,4-6")
 	flags.Var(&a.engines, "se", "keep these shader engines, as in 0 or 0,2-3")

@@ -31,7 +31,7 @@ func newDisasm(a *app) *cobra.Command {
 		Long: `disasm lists GPU code with symbols, branch labels and, if asked, source lines.
 
 A FILE is a code object (.out, .hsaco, .co), a clang offload bundle, or a HIP
-program or library. With --json it prints one object for each instruction.`,
+program or library. With --json it prints one object per instruction.`,
 		Args: func(_ *cobra.Command, files []string) error {
 			if len(files) == 0 {
 				return usagef("no file given; name a code object, an offload bundle or a HIP program")

@@ -67,13 +67,15 @@ var exportFormats = map[string]exportFormat{
 	"viewer": {folder: func(e *exportCommand, ctx context.Context, t *att.Trace) ([]att.Diagnostic, error) {
 		return viewer.Write(ctx, t, e.output, viewer.Options{Selection: e.selection, SourceDirs: e.sourceDirs})
 	}},
-	"pprof": {fileName: "trace.pb.gz", file: func(e *exportCommand, ctx context.Context, t *att.Trace, w io.Writer) ([]att.Diagnostic, error) {
-		return pprof.Write(ctx, t, w, pprof.Options{Selection: e.selection, SourceDirs: e.sourceDirs})
-	}},
+	"pprof":    {fileName: "trace.pb.gz", file: (*exportCommand).writePprof},
 	"perfetto": {fileName: "trace.pftrace", flags: []string{"categories", "max-events", "cycles"}, file: (*exportCommand).writePerfetto},
 }
 
 var compressions = map[string]arrow.Compression{"none": arrow.Uncompressed, "zstd": arrow.Zstd, "lz4": arrow.LZ4}
+
+func (e *exportCommand) writePprof(ctx context.Context, trace *att.Trace, w io.Writer) ([]att.Diagnostic, error) {
+	return pprof.Write(ctx, trace, w, pprof.Options{Selection: e.selection, SourceDirs: e.sourceDirs})
+}
 
 func (e *exportCommand) writePerfetto(ctx context.Context, trace *att.Trace, w io.Writer) ([]att.Diagnostic, error) {
 	options := perfetto.Options{Selection: e.selection, MaxEvents: e.maxEvents, Cycles: e.cycles}
@@ -104,7 +106,7 @@ Formats that write a folder:
   arrow             tables for pandas, Polars and DuckDB
   json, csv         the same tables as JSON Lines or CSV
   viewer            ui_output_* directories for ROCprof Compute Viewer, and stats_*.csv
-  packed-occupancy  occupancy.json with one 64-bit word for each wave start and end
+  packed-occupancy  occupancy.json with one 64-bit word per wave start and end
 
 Formats that write one file, or standard output with -o -:
   perfetto          a timeline for ui.perfetto.dev
@@ -119,11 +121,14 @@ Formats that write one file, or standard output with -o -:
 	flags := command.Flags()
 	flags.StringVar(&e.format, "format", "arrow", "the `FORMAT` to write")
 	flags.StringVarP(&e.output, "output", "o", "", "the `PATH` of the folder or file to write")
-	flags.Var((*waveRanges)(&e.selection.Waves), "wave", "keep these detailed waves, by their ids in the waves table, as in 3 or 0,8-15")
+	flags.Var((*waveRanges)(&e.selection.Waves), "wave",
+		"keep these instruction-traced waves, by their ids in the waves table, as in 3 or 0,8-15")
 	flags.Var((*timeRange)(&e.selection.Time), "time", "keep these cycles of each stream, as in 20000-50000 or 20000-")
 	flags.StringVar(&e.compression, "compression", "none", "arrow: the `CODEC`, one of none, zstd and lz4")
-	flags.StringSliceVar(&e.categories, "categories", nil, "perfetto: keep these `KINDS` of event, of "+strings.Join(perfettoCategories(), ","))
-	flags.Int64Var(&e.maxEvents, "max-events", perfetto.DefaultMaxEvents, "perfetto: leave out detail beyond about `N` events; 0 for no limit")
+	flags.StringSliceVar(&e.categories, "categories", nil,
+		"perfetto: keep these `KINDS` of event, of "+strings.Join(perfettoCategories(), ","))
+	flags.Int64Var(&e.maxEvents, "max-events", perfetto.DefaultMaxEvents,
+		"perfetto: leave out detail beyond about `N` events; 0 for no limit")
 	flags.BoolVar(&e.cycles, "cycles", false, "perfetto: show cycles as nanoseconds, even if the trace has real time")
 	_ = command.MarkFlagRequired("output") // these fail only for an unknown flag
 	for name, choices := range e.choices() {
@@ -134,7 +139,8 @@ Formats that write one file, or standard output with -o -:
 
 func (e *exportCommand) choices() map[string][]string {
 	return map[string][]string{
-		"format": slices.Sorted(maps.Keys(exportFormats)), "compression": slices.Sorted(maps.Keys(compressions)), "categories": perfettoCategories(),
+		"format": slices.Sorted(maps.Keys(exportFormats)), "compression": slices.Sorted(maps.Keys(compressions)),
+		"categories": perfettoCategories(),
 	}
 }
 

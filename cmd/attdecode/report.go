@@ -51,7 +51,8 @@ Mind that before you send it on, or use --no-source.`,
 	flags := command.Flags()
 	flags.StringVarP(&r.output, "output", "o", "report.html", "the `FILE` to write, or - for standard output")
 	flags.BoolVar(&r.diff, "diff", false, "compare two traces")
-	flags.Float64Var(&r.detailMiB, "detail-size", report.DefaultDetailBytes/mebibyte, "spend at most this many `MiB` on the timeline's instructions")
+	flags.Float64Var(&r.detailMiB, "detail-size", report.DefaultDetailBytes/mebibyte,
+		"spend at most this many `MiB` on the timeline's instructions")
 	flags.BoolVar(&r.noSource, "no-source", false, "leave out the text of source files")
 	_ = command.MarkFlagFilename("output", "html") // fails only for an unknown flag
 	return command

@@ -81,7 +81,8 @@ func (a *app) dumpTokens(ctx context.Context, s *att.Stream) (count int, err err
 		if _, err := a.out.Write(line); err != nil {
 			return count, err
 		}
-		if count++; count%(1<<12) == 0 && ctx.Err() != nil {
+		count++
+		if count%(1<<12) == 0 && ctx.Err() != nil {
 			break
 		}
 	}

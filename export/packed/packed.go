@@ -1,5 +1,5 @@
 // Package packed exports occupancy in the form that early versions of rocprofv3
-// wrote: an occupancy.json with one 64-bit integer for each wave start and end.
+// wrote: an occupancy.json with one 64-bit integer per wave start and end.
 // See [occupancy.Pack] for the word.
 package packed
 
@@ -66,7 +66,8 @@ func Write(ctx context.Context, trace *att.Trace, dir string, options Options) (
 		if finished.otherArray > 0 {
 			warnings = append(warnings, att.Diagnostic{Path: d.Process, Dispatch: d, Diagnostic: record.Diagnostic{
 				Severity: record.Warning, Kind: record.PrecisionLost, Count: finished.otherArray,
-				Message: fmt.Sprintf("the packed word has no shader array, so events of array 1 (%d) look like those of array 0; the Arrow export keeps them apart", finished.otherArray),
+				Message: fmt.Sprintf("the packed word has no shader array, so events of array 1 (%d) look like those of array 0; "+
+					"the Arrow export keeps them apart", finished.otherArray),
 			}})
 		}
 		return finished.close()
@@ -87,12 +88,14 @@ func noteOthers(dir string, folders []string) []att.Diagnostic {
 	for _, folder := range folders {
 		ours[path.Join(folder, fileName)] = true
 	}
-	if others = slices.DeleteFunc(others, func(name string) bool { return ours[name] }); len(others) == 0 {
+	others = slices.DeleteFunc(others, func(name string) bool { return ours[name] })
+	if len(others) == 0 {
 		return nil
 	}
 	return []att.Diagnostic{{Path: dir, Diagnostic: record.Diagnostic{
 		Severity: record.Warning, Kind: record.LeftOut, Count: int64(len(others)),
-		Message: fmt.Sprintf("files of an earlier export (%d, such as %s) were left as they are; remove them, or export to a new folder", len(others), others[0]),
+		Message: fmt.Sprintf("files of an earlier export (%d, such as %s) were left as they are; remove them, or export to a new folder",
+			len(others), others[0]),
 	}}}
 }
 
@@ -130,7 +133,8 @@ func (f *dispatchFile) add(s *att.Stream, b *record.Batch) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w; export --format arrow instead, or choose fewer kernels with --kernel", s.Path, err)
 		}
-		if f.words++; f.words > 1 {
+		f.words++
+		if f.words > 1 {
 			text = append(text, ',')
 		}
 		text = strconv.AppendUint(text, word, 10)

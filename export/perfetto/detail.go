@@ -8,7 +8,7 @@ import (
 	"github.com/attkit/attkit/record"
 )
 
-// A detailWriter writes the waves of the traced unit, with their instructions,
+// A detailWriter writes the waves of the target CU, with their instructions,
 // states and flows.
 type detailWriter struct {
 	*engine
@@ -66,7 +66,8 @@ func (d *detailWriter) add(p *walk.Piece) {
 		d.closeState(w, part.Place)
 		delete(d.live, part.ID)
 		if d.waves {
-			d.wave(Waves, part.Kernel, part.Place, part.Begin, part.End, func(v *event) { v.number("wave", w.id).incomplete(!part.Complete) })
+			d.wave(Waves, part.Kernel, part.Place, part.Begin, part.End,
+				func(v *event) { v.number("wave", w.id).incomplete(!part.Complete) })
 		}
 	}
 }
@@ -74,7 +75,8 @@ func (d *detailWriter) add(p *walk.Piece) {
 func (d *detailWriter) closeState(w *liveWave, place record.Place) {
 	if w.open.Duration > 0 && w.openedAt < d.detailEnd {
 		track, from, to := d.slot(place).states.place(d.encoder, d.clock.At(w.openedAt), d.clock.At(w.openedAt+w.open.Duration))
-		d.event(sliceBegin, track, from, d.category(States), d.name(w.open.State.String())).add(d.cyclesKey, argumentInteger, uint64(w.open.Duration)).done()
+		d.event(sliceBegin, track, from, d.category(States), d.name(w.open.State.String())).
+			add(d.cyclesKey, argumentInteger, uint64(w.open.Duration)).done()
 		d.end(track, to)
 	}
 	w.openedAt, w.open = w.openedAt+w.open.Duration, record.Segment{}
@@ -170,7 +172,8 @@ func (r *regionWriter) visit(region *markers.Region) {
 	}
 	track := r.markerTrack(region.Place)
 	write := func(kind uint64, m markers.Marker, time int64) {
-		r.event(kind, track, r.clock.At(max(time, r.from)), r.category(Markers), r.name(m.Name)).text("kind", string(m.Kind)).text("location", m.Location).done()
+		r.event(kind, track, r.clock.At(max(time, r.from)), r.category(Markers), r.name(m.Name)).
+			text("kind", string(m.Kind)).text("location", m.Location).done()
 	}
 	for i := range open {
 		if !open[i].written {

@@ -28,7 +28,7 @@ type Category string
 
 // The categories.
 const (
-	Waves        Category = "waves"        // the waves traced in detail
+	Waves        Category = "waves"        // the instruction-traced waves
 	OtherWaves   Category = "other-waves"  // the waves of all other slots
 	Instructions Category = "instructions" // executed instructions
 	States       Category = "states"       // the timelines of waves

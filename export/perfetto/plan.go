@@ -39,8 +39,8 @@ type streamPlan struct {
 	// first wave or sample, and earliest that of anything.
 	active           bool
 	origin, earliest int64
-	// detailed has the slots whose waves are traced in detail.
-	detailed map[record.Place]bool
+	// traced has the slots whose waves are instruction-traced.
+	traced map[record.Place]bool
 	// older has the starts of the waves that were there from the beginning, which
 	// a stream reveals only as they end.
 	older []record.Occupancy
@@ -56,13 +56,13 @@ func newPlan(trace *att.Trace, kinds kinds, budget int64) *plan {
 
 func (p *plan) add(piece *walk.Piece) error {
 	if piece.First {
-		p.streams = append(p.streams, &streamPlan{stream: piece.Stream, earliest: math.MaxInt64, detailed: map[record.Place]bool{}})
+		p.streams = append(p.streams, &streamPlan{stream: piece.Stream, earliest: math.MaxInt64, traced: map[record.Place]bool{}})
 		p.stateClocks, p.occupied = map[int]int64{}, map[record.Place]bool{}
 	}
 	s := p.streams[len(p.streams)-1]
 	p.addSamples(s, piece.Batch)
 	for i := range piece.Whole.Waves {
-		s.detailed[piece.Whole.Waves[i].Place] = true
+		s.traced[piece.Whole.Waves[i].Place] = true
 	}
 	p.countOverview(s, piece.Batch)
 	for i := range piece.Waves {
@@ -87,7 +87,7 @@ func (p *plan) countOverview(s *streamPlan, b *record.Batch) {
 		}
 		p.occupied[e.Place] = true
 		count(p.occupancy, e.Time, 2)
-		count(p.otherWaves && e.Start && !s.detailed[e.Place], e.Time, 1)
+		count(p.otherWaves && e.Start && !s.traced[e.Place], e.Time, 1)
 	}
 	for i := range b.Waves {
 		count(p.waves && b.Waves[i].First, b.Waves[i].Begin, 1)

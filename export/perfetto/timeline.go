@@ -64,7 +64,7 @@ type engine struct {
 	overviewEnd, detailEnd int64
 
 	resident map[record.Place]record.Occupancy
-	// gauges count resident waves: the engine's, and each unit's.
+	// gauges count resident waves: the engine's, and each CU's.
 	engineGauge   *gauge
 	gauges        map[record.Place]*gauge
 	counterTracks map[[2]uint8]uint64
@@ -81,7 +81,7 @@ func newEngine(t *timeline, s *streamPlan, p *walk.Piece) *engine {
 		engineTracks: engineTracks{
 			encoder: t.encoder, root: t.newTrack(t.dispatchTrack, fmt.Sprint("SE ", se), se), se: se,
 			hasWGP: gpu.ArchOf(p.Stream.Dispatch.GPU().Generation).HasWGP,
-			units:  map[record.Place]uint64{}, simds: map[record.Place]uint64{}, slots: map[record.Place]*slotTracks{},
+			cus:    map[record.Place]uint64{}, simds: map[record.Place]uint64{}, slots: map[record.Place]*slotTracks{},
 		},
 		kinds: t.plan.kinds, streamPlan: s, piece: p,
 		overviewEnd: s.origin + t.plan.overview.reach, detailEnd: s.origin + t.plan.detail.reach,
@@ -145,7 +145,8 @@ func (e *engine) addOccupancy(events []record.Occupancy) {
 		if event.Inferred {
 			continue
 		}
-		if e.leave(event.Place, event.Time, !event.Start); event.Start {
+		e.leave(event.Place, event.Time, !event.Start)
+		if event.Start {
 			e.arrive(event)
 		}
 	}
@@ -163,7 +164,7 @@ func (e *engine) leave(place record.Place, time int64, ended bool) {
 	}
 	delete(e.resident, place)
 	e.gauge(place, time, -1)
-	if e.otherWaves && !e.detailed[place] {
+	if e.otherWaves && !e.traced[place] {
 		e.wave(OtherWaves, start.Kernel, place, start.Time, time, func(v *event) { v.incomplete(!ended || start.Inferred) })
 	}
 }
@@ -184,12 +185,14 @@ func (e *engine) gauge(place record.Place, time, change int64) {
 	if !e.occupancy || time >= e.overviewEnd {
 		return
 	}
-	time, place = e.clock.At(time), unitOf(place)
+	time, place = e.clock.At(time), cuOf(place)
 	if e.engineGauge == nil {
 		e.engineGauge = &gauge{track: e.newCounter(e.root, fmt.Sprintf("SE %d resident waves", e.se), 0), time: time}
 	}
 	if e.gauges[place] == nil {
-		e.gauges[place] = &gauge{track: e.newCounter(e.unit(place), fmt.Sprintf("SE %d %s resident waves", e.se, e.unitName(place)), 0), time: time}
+		e.gauges[place] = &gauge{
+			track: e.newCounter(e.cu(place), fmt.Sprintf("SE %d %s resident waves", e.se, e.cuName(place)), 0), time: time,
+		}
 	}
 	for _, g := range []*gauge{e.engineGauge, e.gauges[place]} {
 		if time > g.time {
@@ -215,7 +218,7 @@ func (e *engine) addCounters(sample record.Counter) {
 			if len(names) > 0 {
 				name = names[n]
 			}
-			e.counterTracks[key] = e.newCounter(e.unit(place), fmt.Sprintf("SE %d %s %s", e.se, e.unitName(place), name), 1+n)
+			e.counterTracks[key] = e.newCounter(e.cu(place), fmt.Sprintf("SE %d %s %s", e.se, e.cuName(place), name), 1+n)
 		}
 		e.count(e.counterTracks[key], e.clock.At(sample.Time), e.category(Counters), int64(value))
 	}

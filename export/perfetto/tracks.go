@@ -12,46 +12,47 @@ type engineTracks struct {
 	root   uint64
 	se     int
 	hasWGP bool
-	// units and simds are keyed by places whose finer parts are 0.
-	units, simds map[record.Place]uint64
-	slots        map[record.Place]*slotTracks
+	// cus and simds are keyed by places whose finer parts are 0.
+	cus, simds map[record.Place]uint64
+	slots      map[record.Place]*slotTracks
 }
 
 type slotTracks struct {
-	waves, instructions, states lanes
+	waves, instructions, states trackStack
 	markers                     uint64
 }
 
-func unitOf(p record.Place) record.Place { return record.Place{SA: p.SA, CU: p.CU} }
+func cuOf(p record.Place) record.Place { return record.Place{SA: p.SA, CU: p.CU} }
 
-func (t *engineTracks) unitName(p record.Place) string {
+func (t *engineTracks) cuName(p record.Place) string {
 	if t.hasWGP {
 		return fmt.Sprintf("SA %d WGP %d", p.SA, p.CU)
 	}
 	return fmt.Sprint("CU ", p.CU)
 }
 
-func (t *engineTracks) unit(p record.Place) uint64 {
-	if p = unitOf(p); t.units[p] == 0 {
+func (t *engineTracks) cu(p record.Place) uint64 {
+	p = cuOf(p)
+	if t.cus[p] == 0 {
 		const firstRank = 16 // below the engine's own tracks
-		t.units[p] = t.newTrack(t.root, t.unitName(p), firstRank+int(p.SA)<<8+int(p.CU))
+		t.cus[p] = t.newTrack(t.root, t.cuName(p), firstRank+int(p.SA)<<8+int(p.CU))
 	}
-	return t.units[p]
+	return t.cus[p]
 }
 
 func (t *engineTracks) slot(p record.Place) *slotTracks {
 	if t.slots[p] == nil {
-		const firstRank = 64 // below the unit's counters
+		const firstRank = 64 // below the CU's counters
 		simd := record.Place{SA: p.SA, CU: p.CU, SIMD: p.SIMD}
 		if t.simds[simd] == 0 {
-			t.simds[simd] = t.newTrack(t.unit(p), fmt.Sprint("SIMD ", p.SIMD), firstRank+int(p.SIMD))
+			t.simds[simd] = t.newTrack(t.cu(p), fmt.Sprint("SIMD ", p.SIMD), firstRank+int(p.SIMD))
 		}
 		name := fmt.Sprint("Slot ", p.Slot)
 		track := t.newTrack(t.simds[simd], name, int(p.Slot))
 		t.slots[p] = &slotTracks{
-			waves:        lanes{parent: t.simds[simd], name: name, rank: int(p.Slot), list: []lane{{track: track}}},
-			instructions: lanes{parent: track, name: string(Instructions), rank: 1},
-			states:       lanes{parent: track, name: string(States), rank: 2},
+			waves:        trackStack{parent: t.simds[simd], name: name, rank: int(p.Slot), list: []stackedTrack{{track: track}}},
+			instructions: trackStack{parent: track, name: string(Instructions), rank: 1},
+			states:       trackStack{parent: track, name: string(States), rank: 2},
 		}
 	}
 	return t.slots[p]
@@ -65,30 +66,30 @@ func (t *engineTracks) markerTrack(p record.Place) uint64 {
 	return slot.markers
 }
 
-// lanes are sibling tracks of one name, which Perfetto shows as one. Slices on a
-// track must nest, so one that overlaps another goes to a further lane.
-type lanes struct {
+// A trackStack is sibling tracks of one name, which Perfetto shows as one. Slices on a
+// track must nest, so one that overlaps another goes to a further track.
+type trackStack struct {
 	parent uint64
 	name   string
 	rank   int
-	list   []lane
+	list   []stackedTrack
 }
 
-type lane struct {
+type stackedTrack struct {
 	track     uint64
 	busyUntil int64
 }
 
 // place returns the track for a slice, and its times. They move only if every one
-// of very many lanes is busy.
-func (l *lanes) place(e *encoder, begin, end int64) (track uint64, from, to int64) {
+// of very many tracks is busy.
+func (l *trackStack) place(e *encoder, begin, end int64) (track uint64, from, to int64) {
 	const most = 256
 	i := 0
 	for i < len(l.list) && l.list[i].busyUntil > begin && i < most-1 {
 		i++
 	}
 	if i == len(l.list) {
-		l.list = append(l.list, lane{track: e.newTrack(l.parent, l.name, l.rank)})
+		l.list = append(l.list, stackedTrack{track: e.newTrack(l.parent, l.name, l.rank)})
 	}
 	begin = max(begin, l.list[i].busyUntil)
 	l.list[i].busyUntil = max(begin, end)

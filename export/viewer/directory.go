@@ -43,7 +43,8 @@ type directory struct {
 
 func newDirectory(folder *staging.Folder, dispatch *att.Dispatch) *directory {
 	d := &directory{
-		folder: folder, dispatch: dispatch, index: newIndex(folder, dispatch), listing: newListing(dispatch), states: newStateCounts(folder),
+		folder: folder, dispatch: dispatch, index: newIndex(folder, dispatch),
+		listing: newListing(dispatch), states: newStateCounts(folder),
 		kernels: make([]record.Address, 1), kernelNames: []string{"0 / 0x0"},
 		allOccupancy: newList(folder), allEvents: newList(folder), allRealtime: newList(folder),
 		occupancy: newList(folder), events: newList(folder), realtime: newList(folder), counters: newList(folder),
@@ -55,22 +56,25 @@ func newDirectory(folder *staging.Folder, dispatch *att.Dispatch) *directory {
 	return d
 }
 
-func unit(sa, cu uint8) int64 { return int64(sa)<<viewerdir.ArrayBit | int64(cu) }
+func cuNumber(sa, cu uint8) int64 { return int64(sa)<<viewerdir.ArrayBit | int64(cu) }
 
 func (d *directory) add(p *walk.Piece) {
 	se := p.Stream.SE
 	d.ids.Enter(p.Stream, p.Batch)
 	d.listing.enter(p)
 	if p.First {
-		d.shaderData = newSeries(d.folder, fmt.Sprint("shaderdata_", se), "shaderdata", "records", `"time","value","cu","simd","wave_id","flags"`)
-		d.otherSIMD = newSeries(d.folder, fmt.Sprint("other_simd_se", se), "OTHER_SIMD_INSTRUCTIONS", "instructions", `"time","duration","category"`)
+		d.shaderData = newSeries(d.folder, fmt.Sprint("shaderdata_", se), "shaderdata",
+			"records", `"time","value","cu","simd","wave_id","flags"`)
+		d.otherSIMD = newSeries(d.folder, fmt.Sprint("other_simd_se", se), "OTHER_SIMD_INSTRUCTIONS",
+			"instructions", `"time","duration","category"`)
 	}
 	for _, e := range p.Occupancy {
 		var start int64
 		if e.Start {
 			start = 1
 		}
-		d.occupancy.row(e.Time, unit(e.Place.SA, e.Place.CU), int64(e.Place.SIMD), int64(e.Place.Slot), start, int64(d.ids.Kernel(e.Kernel)))
+		d.occupancy.row(e.Time, cuNumber(e.Place.SA, e.Place.CU), int64(e.Place.SIMD),
+			int64(e.Place.Slot), start, int64(d.ids.Kernel(e.Kernel)))
 	}
 	d.addEvents(p.Dispatches, p.Events)
 	for _, c := range p.Counters {
@@ -80,10 +84,11 @@ func (d *directory) add(p *walk.Piece) {
 		d.realtime.next().Printf("[%d,%d]", r.Time, r.Ticks)
 	}
 	for _, v := range p.ShaderData {
-		d.shaderData.add(v.Time, v.Time, int64(v.Value), unit(v.Place.SA, v.Place.CU), int64(v.Place.SIMD), int64(v.Place.Slot), int64(v.Flags))
+		d.shaderData.add(v.Time, v.Time, int64(v.Value), cuNumber(v.Place.SA, v.Place.CU),
+			int64(v.Place.SIMD), int64(v.Place.Slot), int64(v.Flags))
 	}
 	for _, o := range p.OtherSIMD {
-		d.otherSIMD.setUnit(unit(o.SA, o.CU))
+		d.otherSIMD.setWGP(cuNumber(o.SA, o.CU))
 		d.otherSIMD.add(o.Time+o.Duration, o.Time, o.Duration, int64(o.Category))
 	}
 	for i := range p.Waves {
@@ -103,7 +108,9 @@ var maxWaves, maxLines = viewerdir.MaxWaves, viewerdir.MaxCodeRows
 // err returns what keeps the directory from being written, or read again.
 func (d *directory) err() error {
 	if d.waveCount > maxWaves || len(d.listing.lines) > maxLines {
-		return fmt.Errorf("%s: dispatch %d has more than the %d detailed waves or %d lines of code that a viewer directory may have; narrow the export with --se, --kernel or --wave",
+		return fmt.Errorf("%s: "+
+			"dispatch %d has more than the %d instruction-traced waves or %d lines of code that a viewer directory may have; "+
+			"narrow the export with --se, --kernel or --wave",
 			d.dispatch.Process, d.dispatch.ID, maxWaves, maxLines)
 	}
 	return d.folder.Err()
@@ -116,7 +123,8 @@ func (d *directory) addEvents(launches []record.Dispatch, events []record.Event)
 		if len(events) == 0 || len(launches) > 0 && launches[0].Time <= events[0].Time {
 			e, launches = d.launchEvent(launches[0]), launches[1:]
 		} else {
-			e, events = viewerdir.Event{Kind: viewerdir.KindEvent, Time: events[0].Time, Type: viewerdir.EventTypes[events[0].Kind]}, events[1:]
+			e = viewerdir.Event{Kind: viewerdir.KindEvent, Time: events[0].Time, Type: viewerdir.EventTypes[events[0].Kind]}
+			events = events[1:]
 		}
 		d.events.next().Printf("%s", marshal(e))
 	}
@@ -190,18 +198,20 @@ type series struct {
 	prefix, kind, key, schema string
 	rows, files               *list
 	begin, end                int64
-	// unit is the workgroup processor of the current file, or -1.
-	unit int64
+	// wgp is the workgroup processor of the current file, or -1.
+	wgp int64
 }
 
 func newSeries(folder *staging.Folder, prefix, kind, key, schema string) *series {
-	return &series{folder: folder, prefix: prefix, kind: kind, key: key, schema: schema, rows: newList(folder), files: newList(folder), unit: -1}
+	return &series{
+		folder: folder, prefix: prefix, kind: kind, key: key, schema: schema, rows: newList(folder), files: newList(folder), wgp: -1,
+	}
 }
 
-func (s *series) setUnit(unit int64) {
-	if unit != s.unit {
+func (s *series) setWGP(wgp int64) {
+	if wgp != s.wgp {
 		s.closeFile()
-		s.unit = unit
+		s.wgp = wgp
 	}
 }
 
@@ -212,7 +222,8 @@ func (s *series) add(end int64, row ...int64) {
 		s.begin = row[0]
 	}
 	s.end = end
-	if s.rows.row(row...); s.rows.count == rowsInFile {
+	s.rows.row(row...)
+	if s.rows.count == rowsInFile {
 		s.closeFile()
 	}
 }
@@ -222,9 +233,10 @@ func (s *series) closeFile() {
 		return
 	}
 	file, name := s.folder.Part(), fmt.Sprintf("%s_%d.json", s.prefix, s.files.count)
-	file.Printf(`{"type":%q,"begin_time":%d,"end_time":%d,"%[4]s_schema":[%[5]s],"%[4]s_count":%[6]d,`, s.kind, s.begin, s.end, s.key, s.schema, s.rows.count)
-	if s.unit >= 0 {
-		file.Printf(`"wgp":%d,`, s.unit)
+	file.Printf(`{"type":%q,"begin_time":%d,"end_time":%d,"%[4]s_schema":[%[5]s],"%[4]s_count":%[6]d,`,
+		s.kind, s.begin, s.end, s.key, s.schema, s.rows.count)
+	if s.wgp >= 0 {
+		file.Printf(`"wgp":%d,`, s.wgp)
 	}
 	s.rows.moveTo(file, `"`+s.key+`":[`, "]}\n")
 	file.Keep(name)
@@ -246,7 +258,8 @@ type index struct {
 }
 
 func newIndex(folder *staging.Folder, d *att.Dispatch) *index {
-	return &index{file: folder.Part(), dispatch: d, waves: newList(folder), quietWaves: newList(folder), shaderData: newList(folder), otherSIMD: newList(folder)}
+	return &index{file: folder.Part(), dispatch: d, waves: newList(folder), quietWaves: newList(folder),
+		shaderData: newList(folder), otherSIMD: newList(folder)}
 }
 
 // suspend writes what is known when the dispatch ends, and lets go of its memory.
@@ -283,7 +296,9 @@ func (x *index) finish(diagnostics []att.Diagnostic) {
 		e.Launches = append(e.Launches, viewerdir.Launch(launch))
 	}
 	for _, f := range diagnostics {
-		stored := viewerdir.Diagnostic{Severity: f.Severity.String(), Kind: string(f.Kind), Count: f.Count, Message: f.Message, Path: f.Path}
+		stored := viewerdir.Diagnostic{
+			Severity: f.Severity.String(), Kind: string(f.Kind), Count: f.Count, Message: f.Message, Path: f.Path,
+		}
 		if f.Stream != nil {
 			stored.SE = &f.Stream.SE
 		}

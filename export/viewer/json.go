@@ -17,7 +17,8 @@ func newList(folder *staging.Folder) *list { return &list{Part: folder.Part()} }
 
 // next starts an element.
 func (l *list) next() *list {
-	if l.count++; l.count > 1 {
+	l.count++
+	if l.count > 1 {
 		l.Buf = append(l.Buf, ',')
 	}
 	return l

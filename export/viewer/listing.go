@@ -72,7 +72,8 @@ func (l *listing) resolve(id record.CodeID) *line {
 	case id == 0:
 		l.byAddress[code.Address] = l.add(&line{text: "; instructions whose address is not known"})
 	default:
-		if l.addFunction(code.Address); l.byAddress[code.Address] != nil {
+		l.addFunction(code.Address)
+		if l.byAddress[code.Address] != nil {
 			break
 		}
 		if !l.stray {
@@ -97,7 +98,8 @@ func (l *listing) addFunction(at record.Address) {
 		heading.source = function.Name
 	}
 	for pc, inst := range location.Object.Instructions(function.Start, function.End) {
-		if at.PC = pc; l.byAddress[at] != nil {
+		at.PC = pc
+		if l.byAddress[at] != nil {
 			continue
 		}
 		if heading != nil {
@@ -112,7 +114,7 @@ func (l *listing) addInstruction(at record.Address, inst isa.Inst) {
 	object := l.dispatch.Object(at.CodeObject)
 	frames := object.Frames(at.PC)
 	source := inlinestack.Format(frames)
-	// The viewer has no line 0, so rocprofv3 lets the position before go on.
+	// The viewer has no line 0, so rocprofv3 repeats the previous position.
 	if before := l.lines[len(l.lines)-1]; len(frames) > 0 && frames[0].Line == 0 && len(before.frames) > 0 {
 		source = before.source
 	}
@@ -123,7 +125,7 @@ func (l *listing) addInstruction(at record.Address, inst isa.Inst) {
 }
 
 func (l *listing) writeCode(folder *staging.Folder, kernels []record.Address) {
-	if len(l.lines) == 0 { // no wave ran on the traced unit, but the code is still worth seeing
+	if len(l.lines) == 0 { // no wave ran on the target CU, but the code is still worth seeing
 		for _, kernel := range kernels {
 			l.addFunction(kernel)
 		}
@@ -210,7 +212,7 @@ func (l *listing) writeSnapshots(folder *staging.Folder, sources *addresstable.S
 			continue
 		}
 		content, err := os.ReadFile(local)
-		if name := fmt.Sprintf("source_%d_%s", copies, portableName(file)); err == nil && plant(tree, file, name) {
+		if name := fmt.Sprintf("source_%d_%s", copies, portableName(file)); err == nil && addLeaf(tree, file, name) {
 			part.Buf = content
 			part.Keep(name)
 			copies++
@@ -222,8 +224,8 @@ func (l *listing) writeSnapshots(folder *staging.Folder, sources *addresstable.S
 	}
 }
 
-// plant adds a leaf under the components of a path, unless another is in the way.
-func plant(tree map[string]any, file, leaf string) bool {
+// addLeaf adds a leaf under the components of a path, unless another is in the way.
+func addLeaf(tree map[string]any, file, leaf string) bool {
 	const deepest = 256
 	names := strings.FieldsFunc(file, func(r rune) bool { return r == '/' })
 	if strings.HasPrefix(file, "/") {
@@ -238,7 +240,8 @@ func plant(tree map[string]any, file, leaf string) bool {
 		default:
 			tree[name] = map[string]any{}
 		}
-		if tree, _ = tree[name].(map[string]any); tree == nil {
+		tree, _ = tree[name].(map[string]any)
+		if tree == nil {
 			break
 		}
 	}

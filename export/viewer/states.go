@@ -122,7 +122,8 @@ func (r *run) refill(bytes []byte) error {
 	for word := range slices.Chunk(bytes[:n&^7], 8) {
 		r.buffer = append(r.buffer, change(binary.LittleEndian.Uint64(word)))
 	}
-	if r.pending = r.buffer; err == io.EOF || err == io.ErrUnexpectedEOF {
+	r.pending = r.buffer
+	if err == io.EOF || err == io.ErrUnexpectedEOF {
 		return nil
 	}
 	return err

@@ -55,7 +55,8 @@ func Write(ctx context.Context, trace *att.Trace, dir string, options Options) (
 			current = newDirectory(folder, d)
 			indexes = append(indexes, current.index)
 		}
-		if current.add(p); !p.EndsDispatch() {
+		current.add(p)
+		if !p.EndsDispatch() {
 			return current.err()
 		}
 		finished := current
@@ -92,6 +93,7 @@ func noteOthers(dir string, names []string) []att.Diagnostic {
 	}
 	return []att.Diagnostic{{Path: dir, Diagnostic: record.Diagnostic{
 		Severity: record.Note, Kind: record.ViewerDirectory, Count: int64(len(others)),
-		Message: fmt.Sprintf("viewer directories that are not of this export (%d, such as %s) were left as they are", len(others), others[0].Name()),
+		Message: fmt.Sprintf("viewer directories that are not of this export (%d, such as %s) were left as they are",
+			len(others), others[0].Name()),
 	}}}
 }

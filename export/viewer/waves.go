@@ -71,7 +71,7 @@ func (ww *waveWriter) begin(part *record.Wave) (w *wave) {
 	w.instructions, w.busyUntil, w.clock, w.firstStates = 0, part.Begin, part.Begin, [2][2]int64{}
 	w.waits.reset()
 	w.file.Printf(`{"wave":{"begin":%d,"cu":%d,"simd":%d,"slot":%d,"instructions":[`,
-		part.Begin, unit(part.Place.SA, part.Place.CU), part.Place.SIMD, part.Place.Slot)
+		part.Begin, cuNumber(part.Place.SA, part.Place.CU), part.Place.SIMD, part.Place.Slot)
 	return w
 }
 
@@ -84,7 +84,8 @@ func (ww *waveWriter) addInstructions(w *wave, insts []record.Instruction) {
 		if l == nil {
 			l = ww.listing.resolve(inst.Code)
 		}
-		if w.instructions++; w.instructions > 1 {
+		w.instructions++
+		if w.instructions > 1 {
 			b = append(b, ',')
 		}
 		b = textfile.AppendInt(append(b, '['), inst.Time)
@@ -131,7 +132,8 @@ func (ww *waveWriter) end(se int, w *wave, part *record.Wave) {
 	if quiet {
 		w.file.Remove()
 		ww.quiet.next().Printf("%s", marshal(viewerdir.QuietWave{
-			Begin: part.Begin, End: part.End, CU: unit(part.Place.SA, part.Place.CU), SIMD: int64(part.Place.SIMD), Slot: int64(part.Place.Slot),
+			Begin: part.Begin, End: part.End, CU: cuNumber(part.Place.SA, part.Place.CU),
+			SIMD: int64(part.Place.SIMD), Slot: int64(part.Place.Slot),
 			Timeline: w.firstStates, WaveExtension: extension,
 		}))
 		return

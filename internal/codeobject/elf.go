@@ -138,7 +138,8 @@ func checkSectionNames(r io.ReaderAt) error {
 		if err != nil {
 			return err
 		}
-		if total += uint64(len(cString(table, s.Name))); total > MaxSize/4 {
+		total += uint64(len(cString(table, s.Name)))
+		if total > MaxSize/4 {
 			return errors.New("the section names are too long")
 		}
 	}
@@ -209,7 +210,9 @@ func (f *File) layOut() {
 // sectionsFromSegments serves an image whose section table was stripped.
 func (f *File) sectionsFromSegments() {
 	for _, p := range f.elf.Progs {
-		h := elf.SectionHeader{Type: elf.SHT_PROGBITS, Flags: elf.SHF_ALLOC, Addr: p.Vaddr, Offset: p.Off, Size: p.Filesz, FileSize: p.Filesz}
+		h := elf.SectionHeader{
+			Type: elf.SHT_PROGBITS, Flags: elf.SHF_ALLOC, Addr: p.Vaddr, Offset: p.Off, Size: p.Filesz, FileSize: p.Filesz,
+		}
 		switch {
 		case p.Type == elf.PT_NOTE:
 			h.Type = elf.SHT_NOTE

@@ -39,7 +39,8 @@ func (f *File) Metadata() Metadata {
 			continue
 		}
 		notes := f.Bytes(s)
-		if budget -= len(notes); budget < 0 {
+		budget -= len(notes)
+		if budget < 0 {
 			break
 		}
 		for len(notes) >= 12 {

@@ -48,7 +48,8 @@ func (f *File) Relocated(name string) []byte {
 		}
 		var value [8]byte
 		place := data[offset:][:width]
-		if copy(value[:], place); explicit {
+		copy(value[:], place)
+		if explicit {
 			copy(value[:], entries[16:])
 		}
 		address, _ := f.symbolAddress(symbols[symbol*elf.Sym64Size:])

@@ -38,7 +38,8 @@ func (f *File) Symbols() []Symbol {
 		}
 		at := le.Uint32(entries)
 		n := len(cString(nameBytes, at))
-		if budget -= n; n == 0 || n > maxName {
+		budget -= n
+		if n == 0 || n > maxName {
 			continue
 		}
 		symbols = append(symbols, Symbol{

@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/attkit/attkit/addresstable"
+	"github.com/attkit/attkit/internal/gpu"
 	"github.com/attkit/attkit/internal/manifest"
 	"github.com/attkit/attkit/internal/staging"
 	"github.com/attkit/attkit/internal/token/encode"
@@ -33,12 +34,12 @@ const Product = "synthetic trace, no real GPU"
 
 // The shape of the simulated run.
 const (
-	prefix         = "synthetic"
-	chip           = "gfx942"
-	engines        = 2
-	unitsPerEngine = 6
-	tracedCU       = 1
-	workgroups     = 80
+	prefix       = "synthetic"
+	chip         = "gfx942"
+	engines      = 2
+	cusPerEngine = 6
+	tracedCU     = 1
+	workgroups   = 80
 	// Trips is how often each wave runs the main loop.
 	Trips = 32
 
@@ -110,7 +111,7 @@ func describe(object *addresstable.Object, file string, kernel addresstable.Kern
 		Tool: "attdecode demo", Command: []string{"attdecode", "demo"},
 		Settings: manifest.Settings{EngineMask: 1<<engines - 1, TargetCU: tracedCU, SIMDSelect: 0xF, BufferBytes: 64 << 20},
 		Agents: []manifest.Agent{{
-			Handle: 1, Name: chip, Product: Product, ComputeUnits: engines * unitsPerEngine, SIMDsPerCU: simdsPerUnit,
+			Handle: 1, Name: chip, Product: Product, ComputeUnits: engines * cusPerEngine, SIMDsPerCU: gpu.SIMDsPerCU,
 			Engines: engines, XCDs: 1, WavesPerSIMD: 8, WaveSize: 64, LDSBytes: ldsPerUnit, MaxClockMHz: clockMHz,
 		}},
 		CodeObjects: []manifest.CodeObject{{ID: objectID, Agent: 1, File: file, LoadAddress: loadAddress, LoadSize: object.LoadSize()}},

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/attkit/attkit/addresstable"
+	"github.com/attkit/attkit/internal/gpu"
 	"github.com/attkit/attkit/internal/token/encode"
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
@@ -12,8 +13,7 @@ import (
 
 // The timing model, in cycles. The figures are plausible, not measured.
 const (
-	simdsPerUnit = 4
-	ldsPerUnit   = 64 << 10
+	ldsPerUnit = 64 << 10
 
 	tick          = 4
 	launchGap     = 64
@@ -68,20 +68,20 @@ type engine struct {
 	// waiting counts the workgroups not yet launched.
 	waiting, launched int
 	now, nextLaunch   int64
-	units             [unitsPerEngine]unit
+	cus               [cusPerEngine]computeUnit
 }
 
-// A unit's times say when each of its pipes is free.
-type unit struct {
+// A computeUnit's times say when each of its pipes is free.
+type computeUnit struct {
 	groups      []*workgroup
 	memory, lds int64
-	simds       [simdsPerUnit]struct{ matrix, vector, scalar int64 }
+	simds       [gpu.SIMDsPerCU]struct{ matrix, vector, scalar int64 }
 }
 
 // A workgroup has one wave on each SIMD, all in the same slot.
 type workgroup struct {
 	slot    uint8
-	waves   [simdsPerUnit]wave
+	waves   [gpu.SIMDsPerCU]wave
 	running int
 	// arrivals counts the waves that have reached a barrier, over all barriers.
 	arrivals int
@@ -104,14 +104,14 @@ type wave struct {
 func (e *engine) run(groupsPerUnit int) int64 {
 	for e.now = launchTime + 400; ; e.now += tick {
 		busy := false
-		for cu := range e.units {
-			u := &e.units[(cu+e.launched)%len(e.units)]
+		for cu := range e.cus {
+			u := &e.cus[(cu+e.launched)%len(e.cus)]
 			if e.waiting > 0 && len(u.groups) < groupsPerUnit && e.now >= e.nextLaunch {
-				e.launch((cu + e.launched) % len(e.units))
+				e.launch((cu + e.launched) % len(e.cus))
 			}
 		}
-		for cu := range e.units {
-			u := &e.units[cu]
+		for cu := range e.cus {
+			u := &e.cus[cu]
 			for _, group := range u.groups { // oldest first
 				for simd := range group.waves {
 					if w := &group.waves[simd]; e.now >= w.wake && w.next < len(e.program) {
@@ -129,7 +129,7 @@ func (e *engine) run(groupsPerUnit int) int64 {
 }
 
 func (e *engine) launch(cu int) {
-	u, group := &e.units[cu], &workgroup{running: simdsPerUnit}
+	u, group := &e.cus[cu], &workgroup{running: gpu.SIMDsPerCU}
 	for slices.ContainsFunc(u.groups, func(other *workgroup) bool { return other.slot == group.slot }) {
 		group.slot++
 	}
@@ -144,7 +144,7 @@ func (e *engine) launch(cu int) {
 }
 
 // advance gives a wave its turn.
-func (e *engine) advance(u *unit, group *workgroup, simd int) {
+func (e *engine) advance(u *computeUnit, group *workgroup, simd int) {
 	w := &group.waves[simd]
 	s := &e.program[w.next]
 	switch {
@@ -159,11 +159,13 @@ func (e *engine) advance(u *unit, group *workgroup, simd int) {
 			w.Issue(e.now, record.CategoryMessage)
 		}
 	case s.Traits.Has(isa.Barrier):
-		if w.atBarrier = group.arrivals < w.barriers*simdsPerUnit; !w.atBarrier {
+		w.atBarrier = group.arrivals < w.barriers*gpu.SIMDsPerCU
+		if !w.atBarrier {
 			w.issue(e.now, record.CategoryImmed)
 		}
 	case s.Class == isa.ClassImmed:
-		if w.wake = max(drained(&w.vm, s.waits[isa.CounterVM]), drained(&w.lgkm, s.waits[isa.CounterLGKM])); w.wake <= e.now {
+		w.wake = max(drained(&w.vm, s.waits[isa.CounterVM]), drained(&w.lgkm, s.waits[isa.CounterLGKM]))
+		if w.wake <= e.now {
 			w.issue(e.now, record.CategoryImmed)
 		}
 	case e.claimPipe(u, simd, w, s):
@@ -191,7 +193,7 @@ func drained(pending *[]int64, wait isa.Wait) (done int64) {
 }
 
 // claimPipe takes the pipe that an instruction needs, if that is free.
-func (e *engine) claimPipe(u *unit, simd int, w *wave, s *step) bool {
+func (e *engine) claimPipe(u *computeUnit, simd int, w *wave, s *step) bool {
 	pipes := &u.simds[simd]
 	pipe, holds := &pipes.scalar, int64(tick)
 	switch {

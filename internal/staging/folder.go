@@ -83,7 +83,8 @@ func (p *Part) Flush() {
 // flushTo appends Buf to a file, and then all of another file.
 func (p *Part) flushTo(path string, more *os.File) {
 	text := p.Buf
-	if p.Buf = p.Buf[:0]; p.folder.err != nil {
+	p.Buf = p.Buf[:0]
+	if p.folder.err != nil {
 		return
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
@@ -91,7 +92,8 @@ func (p *Part) flushTo(path string, more *os.File) {
 		p.folder.check(err)
 		return
 	}
-	if _, err = file.Write(text); err == nil && more != nil {
+	_, err = file.Write(text)
+	if err == nil && more != nil {
 		_, err = io.Copy(file, more)
 	}
 	p.folder.check(err)
@@ -198,7 +200,8 @@ func (f *Folder) replace(m *moves) error {
 		return err
 	}
 	old := f.dir.tempName()
-	if err = m.rename(f.final, old); err == nil {
+	err = m.rename(f.final, old)
+	if err == nil {
 		err = m.rename(f.temp, f.final)
 	}
 	for i := 0; i < len(others) && err == nil; i++ {

@@ -79,7 +79,8 @@ func everyRDNA() []Spec {
 		{RegInit, "1110001", 64, bits(7, 9), []Named{
 			{"vmid", bits(10, 13)}, {"pipe", bits(14, 15)}, {"engine", bit(16)}, {"type", bits(18, 19)}, {"value", bits(20, 51)},
 		}},
-		{Event, "01100001", 24, bits(8, 10), []Named{{"bottom", bit(11)}, {"pipe", bits(14, 15)}, {"engine", bit(16)}, {"id", bits(18, 23)}}},
+		{Event, "01100001", 24, bits(8, 10),
+			[]Named{{"bottom", bit(11)}, {"pipe", bits(14, 15)}, {"engine", bit(16)}, {"id", bits(18, 23)}}},
 		{EventSync, "11100001", 32, bits(8, 10), nil},
 		{Misc, "1010001", 24, RDNAMiscDelta, []Named{{"flags", RDNAMiscFlags}}},
 	}

@@ -61,7 +61,8 @@ func Walk(file *io.SectionReader, visit func(Place, []byte)) error {
 		})
 		if err != nil {
 			certain = certain || at == 0
-			if damaged++; certain && first == nil {
+			damaged++
+			if certain && first == nil {
 				first = fmt.Errorf("the offload bundle at byte %d: %w", at, err)
 			}
 		}

@@ -30,7 +30,8 @@ var errCut = errors.New("it is cut off")
 func indexCompressed(b []byte) int {
 	for at := 0; ; at++ {
 		i := bytes.Index(b[at:], []byte(compressedMagic))
-		if at += i; i < 0 || at+8 > len(b) {
+		at += i
+		if i < 0 || at+8 > len(b) {
 			return -1
 		}
 		if version, method := le.Uint16(b[at+4:]), le.Uint16(b[at+6:]); version >= 1 && version < 16 && method < 16 {
@@ -83,7 +84,8 @@ func openContent(file *io.SectionReader) (*content, error) {
 	case methodZstd:
 		// Without concurrency the decoder does not read past the block that it needs.
 		var z *zstd.Decoder
-		if z, err = zstd.NewReader(c.buffer, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow)); err == nil {
+		z, err = zstd.NewReader(c.buffer, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+		if err == nil {
 			c.reader, c.close = z, z.Close
 		}
 	default:

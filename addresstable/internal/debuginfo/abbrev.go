@@ -18,7 +18,8 @@ func abbrevTablesOverlap(info, abbrev []byte) bool {
 		if version := binary.LittleEndian.Uint16(header[lengthSize:]); version >= 5 {
 			offsetAt += 2
 		}
-		if offset := binary.LittleEndian.Uint64(header[offsetAt:]) & offsetMask; length > 0 && !seen[offset] && offset < uint64(len(abbrev)) {
+		offset := binary.LittleEndian.Uint64(header[offsetAt:]) & offsetMask
+		if length > 0 && !seen[offset] && offset < uint64(len(abbrev)) {
 			seen[offset] = true
 			budget -= abbrevTableSize(abbrev[offset:])
 		}
@@ -32,7 +33,8 @@ func abbrevTableSize(table []byte) (size int) {
 	next := func() (value uint64) {
 		for shift := 0; size < len(table); shift += 7 {
 			value |= uint64(table[size]&0x7F) << shift
-			if size++; table[size-1] < 0x80 {
+			size++
+			if table[size-1] < 0x80 {
 				break
 			}
 		}

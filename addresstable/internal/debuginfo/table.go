@@ -61,7 +61,8 @@ func New(f *codeobject.File) *Table {
 		t.budget += workPerByte * len(b)
 		return b
 	}
-	if t.sections.line = section(".debug_line"); len(t.sections.line) == 0 {
+	t.sections.line = section(".debug_line")
+	if len(t.sections.line) == 0 {
 		return nil
 	}
 	t.sections.str, t.sections.lineStr = section(".debug_str"), section(".debug_line_str")
@@ -187,7 +188,8 @@ func (t *Table) walk(offset dwarf.Offset, visit func(e *dwarf.Entry, depth int))
 		case e.Tag == 0:
 			depth--
 		default:
-			if visit(e, depth); e.Children {
+			visit(e, depth)
+			if e.Children {
 				depth++
 			}
 		}
@@ -264,7 +266,8 @@ func (t *Table) name(offset dwarf.Offset) string {
 		if plain, ok := e.Val(dwarf.AttrName).(string); ok && name == "" {
 			name = codeobject.Demangle(plain)
 		}
-		if at, ok = firstValue[dwarf.Offset](e, dwarf.AttrAbstractOrigin, dwarf.AttrSpecification); !ok {
+		at, ok = firstValue[dwarf.Offset](e, dwarf.AttrAbstractOrigin, dwarf.AttrSpecification)
+		if !ok {
 			break
 		}
 	}
@@ -274,7 +277,8 @@ func (t *Table) name(offset dwarf.Offset) string {
 
 func firstValue[T any](e *dwarf.Entry, attrs ...dwarf.Attr) (value T, ok bool) {
 	for _, a := range attrs {
-		if value, ok = e.Val(a).(T); ok {
+		value, ok = e.Val(a).(T)
+		if ok {
 			break
 		}
 	}

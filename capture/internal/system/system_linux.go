@@ -39,7 +39,8 @@ func TryLock(path string) (*os.File, error) {
 	const flags = os.O_RDONLY | unix.O_NOFOLLOW | unix.O_NONBLOCK
 	file, err := os.OpenFile(path, flags, 0)
 	if errors.Is(err, os.ErrNotExist) {
-		if file, err = os.OpenFile(path, flags|os.O_CREATE, 0o644); err == nil {
+		file, err = os.OpenFile(path, flags|os.O_CREATE, 0o644)
+		if err == nil {
 			_ = file.Chmod(0o644) // whatever the umask
 		}
 	}

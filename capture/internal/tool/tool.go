@@ -47,7 +47,9 @@ func Reproduce() ([]byte, error) {
 		commands = append(commands, slices.Concat(clang, []string{"-shared", "-xc", os.DevNull, "-Wl,-soname," + name, "-o", name}))
 	}
 	return build(append(commands,
-		slices.Concat(clang, compileArguments, glibc, []string{"-fno-stack-protector", "-Wl,--build-id=none,--hash-style=both,--no-as-needed"}),
+		slices.Concat(clang, compileArguments, glibc, []string{
+			"-fno-stack-protector", "-Wl,--build-id=none,--hash-style=both,--no-as-needed",
+		}),
 		// This section names the compiler's patch release.
 		[]string{"llvm-objcopy-22", "--remove-section=.comment", FileName},
 	)...)

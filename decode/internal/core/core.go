@@ -59,10 +59,10 @@ type Config struct {
 // A Core is the state of one stream.
 type Core struct {
 	Config
-	Batch    record.Batch
-	Walker   *stitch.Walker
-	Markers  Markers
-	Findings Findings
+	Batch   record.Batch
+	Walker  *stitch.Walker
+	Markers Markers
+	Faults  Faults
 
 	chip      *gpu.Chip
 	queues    [8]queue
@@ -92,14 +92,14 @@ func (c *Core) Reset(arch *gpu.Arch, config Config) {
 // Event adds an event record.
 func (c *Core) Event(time int64, kind record.EventKind) {
 	if kind == record.EventPacketsLost {
-		c.Findings.Losses++
+		c.Faults.Losses++
 	}
 	c.Batch.Events = append(c.Batch.Events, record.Event{Time: time, Kind: kind})
 }
 
 // EndOlderWave records the end of a wave whose start the trace does not hold.
 func (c *Core) EndOlderWave(time int64, place record.Place) {
-	c.Findings.olderWaves++
+	c.Faults.olderWaves++
 	c.Batch.Occupancy = append(c.Batch.Occupancy,
 		record.Occupancy{Place: place, Start: true, Inferred: true, Workgroup: -1},
 		record.Occupancy{Time: time, Place: place, Workgroup: -1})

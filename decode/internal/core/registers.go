@@ -52,7 +52,7 @@ func (c *Core) internKernel(address record.Address) record.KernelID {
 	switch {
 	case known:
 	case len(c.Batch.Kernels) > maxKernels:
-		c.Findings.surplusKernels++
+		c.Faults.surplusKernels++
 	default:
 		id = record.KernelID(len(c.Batch.Kernels))
 		c.kernelIDs[address] = id

@@ -5,7 +5,7 @@ import (
 	"github.com/attkit/attkit/record"
 )
 
-// A Wave is a detailed wave that has not been wholly delivered.
+// A Wave is an instruction-traced wave that has not been wholly delivered.
 type Wave struct {
 	stitch.Track
 	// Hold is the number of trailing instructions that the token decoder may
@@ -18,15 +18,15 @@ type Wave struct {
 	ended     bool
 }
 
-// OpenWave starts a detailed wave.
+// OpenWave starts an instruction-traced wave.
 func (c *Core) OpenWave(time int64, place record.Place, kernel record.KernelID, workgroup int) *Wave {
 	var w *Wave
 	if last := len(c.spare) - 1; last >= 0 {
 		w, c.spare = c.spare[last], c.spare[:last]
 	} else {
 		w = new(Wave)
-		// As many waves as fit on a unit get room for a busy batch. A stream of tiny
-		// waves has thousands in each.
+		// Only a CU's worth of waves get large buffers, since a batch can hold
+		// thousands of tiny waves.
 		if len(c.waves) < 40 {
 			w.Insts, w.States = make([]record.Instruction, 0, 512), make([]record.Segment, 0, 256)
 		}
@@ -72,7 +72,7 @@ func (c *Core) Flush() {
 		}
 		w.Record.First = false
 		if progress.Ended {
-			c.judge(w)
+			c.countFaults(w)
 		}
 	}
 	c.Batch.Code = c.Walker.Code
@@ -93,16 +93,17 @@ func (c *Core) Recycle() {
 	c.waves = open
 }
 
-// judge counts what is wrong with a wave that has been wholly delivered.
-func (c *Core) judge(w *Wave) {
-	f := &c.Findings
+// countFaults counts what is wrong with a wave that has been wholly delivered.
+func (c *Core) countFaults(w *Wave) {
+	f := &c.Faults
 	if !w.Record.Complete {
 		f.cutWaves++
 	}
 	f.mismatches += int64(w.Mismatches)
 	switch {
 	case !w.Entered && w.Unstitched > 0 && w.Record.Kernel != 0:
-		if f.wavesWithoutCode++; f.wavesWithoutCode == 1 {
+		f.wavesWithoutCode++
+		if f.wavesWithoutCode == 1 {
 			f.firstWithoutCode = c.Batch.Kernels[w.Record.Kernel]
 		}
 	case w.Unstitched > 0:

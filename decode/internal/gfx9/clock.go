@@ -25,7 +25,7 @@ type clock struct {
 //
 // After a long silence the hardware writes a time reset and, a few tokens later,
 // the stamp that belongs to it. Advance applies the stamp at the reset, and
-// disarms it in the window.
+// clears its delta in the window, so that it does not count again.
 func (c *clock) Advance(w *core.Window, pos int, word uint64) int64 {
 	if word&15 != token.Gfx9Misc {
 		c.Now += delta(word)
@@ -66,7 +66,8 @@ func (c *clock) set(stamp uint64) {
 	}
 	if restarted || !c.hasOrigin {
 		c.origin, c.hasOrigin = stamp-uint64(c.Now)+4, true
-		if elapsed = (stamp - c.origin) & stampMask; elapsed > stampMask/2 {
+		elapsed = (stamp - c.origin) & stampMask
+		if elapsed > stampMask/2 {
 			elapsed = uint64(c.Now)
 		}
 	}

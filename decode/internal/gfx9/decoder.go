@@ -12,7 +12,7 @@ import (
 // A Decoder turns gfx9 tokens into records.
 type Decoder struct {
 	*core.Core
-	// slots are those of the traced CU, indexed by SIMD<<4 | slot.
+	// slots are those of the target CU, indexed by SIMD<<4 | slot.
 	slots [64]slot
 	// phase estimates where the SIMDs are in their 4-cycle issue rotation. All
 	// waves share it, so they cannot be decoded apart.
@@ -40,18 +40,18 @@ func (d *Decoder) Decode(w *core.Window) int {
 	pos := 0
 	if w.Offset == 0 {
 		pos = token.HeaderSize
-		d.Findings.CheckOpening(token.HeaderSize, noise, sample(w, pos))
+		d.Faults.CheckOpening(token.HeaderSize, noise, sample(w, pos))
 	}
 	limit := w.Limit()
 	hotLimit := limit - core.Overrun
-	for pos < limit && !d.Findings.Abandoned {
+	for pos < limit && !d.Faults.Abandoned {
 		if assembly.Enabled {
 			pos = d.staged(w, pos, hotLimit)
 		} else {
 			pos = d.common(w, pos, hotLimit)
 		}
 		word := w.Word(uint16(pos))
-		if pos >= limit || pos+sizeOf(word) > w.Len || d.Findings.Abandoned {
+		if pos >= limit || pos+sizeOf(word) > w.Len || d.Faults.Abandoned {
 			break
 		}
 		d.token(w, pos, word, d.clock.Advance(w, pos, word))
@@ -67,7 +67,7 @@ func delta(word uint64) int64 { return int64(token.Gfx9Delta.Of(word)) * token.G
 // token takes any token.
 func (d *Decoder) token(w *core.Window, pos int, word uint64, time int64) {
 	if badSlot(word) {
-		d.Findings.BadToken(w.Offset+int64(pos), noise, func() core.Sample { return sample(w, pos) })
+		d.Faults.BadToken(w.Offset+int64(pos), noise, func() core.Sample { return sample(w, pos) })
 		return
 	}
 	switch word & 15 {
@@ -124,14 +124,15 @@ func (d *Decoder) Finish(length int64) {
 	}
 	for _, kernel := range d.resident {
 		if kernel != 0 {
-			d.Findings.Resident++
+			d.Faults.Resident++
 		}
 	}
 	d.closeCounters()
-	d.Findings.Restarts = d.clock.restarts
-	if surplus := (length - token.HeaderSize) % token.BlockSize; surplus != 0 && !d.Findings.Abandoned {
-		d.Findings.Add(record.Error, record.Damaged,
-			"damaged or cut short: %d bytes are not a header and whole %d-byte blocks, so what was decoded may be false; copy the file again, or record the trace again",
+	d.Faults.Restarts = d.clock.restarts
+	if surplus := (length - token.HeaderSize) % token.BlockSize; surplus != 0 && !d.Faults.Abandoned {
+		d.Faults.Add(record.Error, record.Damaged,
+			"damaged or cut short: %d bytes are not a header and whole %d-byte blocks, so what was decoded may be false; "+
+				"copy the file again, or record the trace again",
 			length, token.BlockSize)
 	}
 }

@@ -11,7 +11,7 @@
 // R9 stretch, SI first byte, R11 begin, R10 the phase's table, R13 index, R15 zero
 // CX position, AX token, DX 8 times its slot, DI the key of its first status, BX the link to the next
 
-#define Lane(field)  (stretch_lanes+field)(R9)(DX*8)
+#define Slot(field)  (stretch_fastSlots+field)(R9)(DX*8)
 #define First(field) (stretch_firsts+field)(R9)(DX*1)
 #define Following    stretch_queued(R9)(BX*8)
 #define FollowingKey (stretch_queued+queued_key)(R9)(BX*8)
@@ -61,7 +61,7 @@
 	JGE     2(PC);                              \
 	MOVQ    R15, (Previous+Inst_stall)(R14);    \
 	ADDQ    (Previous+Inst_time)(R14), R15;     \
-	MOVQ    R15, Lane(lane_ready);              \
+	MOVQ    R15, Slot(fastSlot_ready);          \
 	XORL    R15, R15
 
 // OVERLAP trims, and steps the phase unless another instruction has issued meanwhile.
@@ -82,29 +82,29 @@
 	MOVQ duration, Inst_duration(R14); \
 	MOVQ kind, Inst_code(R14);         \
 	ADDQ $Next, R14;                   \
-	MOVQ R14, Lane(lane_inst);        \
+	MOVQ R14, Slot(fastSlot_inst);     \
 	ADDQ duration, time;               \
-	MOVQ time, Lane(lane_ready);      \
+	MOVQ time, Slot(fastSlot_ready);   \
 	MOVQ Following, BX;                \
 	MOVQ BX, First(0)
 
 // INTERRUPT ends the time spent executing, and adds a segment that is not empty.
 // It overwrites until and next.
 #define INTERRUPT(until, state, length, next) \
-	MOVQ    Lane(lane_segment), next; \
-	SUBQ    Lane(lane_since), until;  \
-	MOVQ    until, (next);             \
-	MOVQ    EXEC, 8(next);             \
-	LEAQ    16(next), until;           \
-	CMOVQNE until, next;               \
-	CMPB    -8(next), state;           \
-	JNE     3(PC);                     \
-	ADDQ    length, -16(next);         \
-	JMP     4(PC);                     \
-	MOVQ    length, (next);            \
-	MOVQ    state, 8(next);            \
-	ADDQ    $16, next;                 \
-	MOVQ    next, Lane(lane_segment)
+	MOVQ    Slot(fastSlot_segment), next; \
+	SUBQ    Slot(fastSlot_since), until;  \
+	MOVQ    until, (next);                \
+	MOVQ    EXEC, 8(next);                \
+	LEAQ    16(next), until;              \
+	CMOVQNE until, next;                  \
+	CMPB    -8(next), state;              \
+	JNE     3(PC);                        \
+	ADDQ    length, -16(next);            \
+	JMP     4(PC);                        \
+	MOVQ    length, (next);               \
+	MOVQ    state, 8(next);               \
+	ADDQ    $16, next;                    \
+	MOVQ    next, Slot(fastSlot_segment)
 
 // func takeInsts(s *stretch, first *byte, phase *uint64, from int, barrier uint16) int
 TEXT ·takeInsts(SB), NOSPLIT, $24-48
@@ -129,14 +129,14 @@ token:
 status:
 	MOVL First(queued_key), DI
 	MOVL First(0), BX
-	MOVQ Lane(lane_inst), R14
-	CMPQ R14, Lane(lane_instLimit)
+	MOVQ Slot(fastSlot_inst), R14
+	CMPQ R14, Slot(fastSlot_instLimit)
 	JCC  done
 	SUBL $const_queuedIssued, DI
 	CMPL DI, CX
 	JCC  notIssued
 	ISSUED
-	CMPQ R8, Lane(lane_ready)
+	CMPQ R8, Slot(fastSlot_ready)
 	JLT  overlaps
 
 append:
@@ -154,14 +154,14 @@ done:
 	RET
 
 overlaps:
-	CMPQ R8, Lane(lane_mark)
+	CMPQ R8, Slot(fastSlot_mark)
 	JLT  done
 	OVERLAP
 	JMP  append
 
 notIssued:
-	MOVQ Lane(lane_segment), R12
-	CMPQ R12, Lane(lane_segmentLimit)
+	MOVQ Slot(fastSlot_segment), R12
+	CMPQ R12, Slot(fastSlot_segmentLimit)
 	JCC  done
 	ADDL $const_queuedIssued, DI
 	CMPL DI, CX
@@ -191,9 +191,9 @@ refused:
 	MOVWLZX FirstRefusal, R12
 	MOVWLZX Times(R12), R12
 	LEAQ    (R11)(R12*4), R12
-	CMPQ    R12, Lane(lane_mark)
+	CMPQ    R12, Slot(fastSlot_mark)
 	JLT     done
-	CMPQ    R8, Lane(lane_ready)
+	CMPQ    R8, Slot(fastSlot_ready)
 	JGE     stalled
 	OVERLAP
 
@@ -202,10 +202,10 @@ stalled:
 	MOVQ    R8, DI
 	SUBQ    R12, DI
 	INTERRUPT(R12, STALL, DI, AX)
-	MOVQ    R8, Lane(lane_since)
+	MOVQ    R8, Slot(fastSlot_since)
 	MOVQ    LastRefusal, R12
-	CMPQ    R12, Lane(lane_ready)
-	CMOVQLT Lane(lane_ready), R12
+	CMPQ    R12, Slot(fastSlot_ready)
+	CMOVQLT Slot(fastSlot_ready), R12
 	SUBQ    R12, R8
 	ADDQ    R8, CX
 	APPEND(R12, R8, CX, BP)
@@ -215,12 +215,12 @@ immediate:
 	// R12 gets the start, R8 the end, and DI the length.
 	MOVWLZX Times(DI), R8
 	LEAQ    (R11)(R8*4), R8
-	MOVQ    Lane(lane_ready), R12
-	CMPQ    R12, Lane(lane_message)
-	CMOVQLT Lane(lane_message), R12
+	MOVQ    Slot(fastSlot_ready), R12
+	CMPQ    R12, Slot(fastSlot_message)
+	CMOVQLT Slot(fastSlot_message), R12
 	CMPQ    R12, R8
 	JLE     waited
-	CMPQ    R8, Lane(lane_message)
+	CMPQ    R8, Slot(fastSlot_message)
 	JLT     done
 	TRIM
 	MOVQ    R8, R12
@@ -229,13 +229,13 @@ waited:
 	ADDQ    $4, R8
 	MOVQ    R8, DI
 	SUBQ    R12, DI
-	MOVQ    Lane(lane_mark), BP
+	MOVQ    Slot(fastSlot_mark), BP
 	CMPQ    BP, R12
 	CMOVQLT R12, BP
 	INTERRUPT(BP, WAIT, DI, R15)
 	XORL    R15, R15
-	MOVQ    R8, Lane(lane_since)
-	MOVQ    R8, Lane(lane_mark)
+	MOVQ    R8, Slot(fastSlot_since)
+	MOVQ    R8, Slot(fastSlot_mark)
 	MOVQ    IMMED, R8
 	SHLQ    $32, R8
 	APPEND(R12, DI, DI, R8)

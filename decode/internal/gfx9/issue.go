@@ -26,9 +26,10 @@ const (
 type instKind struct {
 	// category is CategoryNone for kinds that leave no instruction.
 	category record.Category
-	// allowance is how late the INST token is expected to be in each phase.
+	// allowance is how many cycles after its ISSUE the INST token comes if the instruction
+	// takes the least time, in each phase of the issue rotation.
 	allowance [4]uint8
-	// plain kinds need nothing but their category.
+	// plain kinds need nothing but tnextRefusal category.
 	plain bool
 }
 
@@ -134,7 +135,8 @@ func (d *Decoder) inst(s *slot, word uint64, time int64) {
 		trim(&insts[index-1], issued)
 		previousEnd = insts[index-1].End()
 	}
-	if s.backlog--; s.backlog > 0 {
+	s.backlog--
+	if s.backlog > 0 {
 		s.skipSettled()
 	}
 
@@ -167,12 +169,12 @@ func (s *slot) delete(index int, kind uint64, time int64) {
 	w.Delete(index)
 
 	// Its refusal passes to the next instruction, unless that has a later one.
-	heir := &s.refused
+	nextRefusal := &s.refused
 	if s.backlog > 0 {
-		heir = &w.Insts[len(w.Insts)-s.backlog].Stall
+		nextRefusal = &w.Insts[len(w.Insts)-s.backlog].Stall
 	}
-	if *heir == never {
-		*heir, s.refusedBefore = deleted.Stall, never
+	if *nextRefusal == never {
+		*nextRefusal, s.refusedBefore = deleted.Stall, never
 	}
 
 	if kind == kindMessage {

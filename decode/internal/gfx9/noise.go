@@ -39,7 +39,8 @@ func sample(w *core.Window, pos int) core.Sample {
 			bad = bad || !token.Gfx9StartCount.In(word)
 		}
 		if bad {
-			if s.Bad++; s.Bad == 1 {
+			s.Bad++
+			if s.Bad == 1 {
 				s.FirstBad = n
 			}
 		}

@@ -60,7 +60,8 @@ func (r *realtime) take(word uint32) (ticks uint64, whole bool) {
 		return 0, false
 	}
 	r.words[r.count] = word
-	if r.count = (r.count + 1) % len(r.words); r.count != 0 {
+	r.count = (r.count + 1) % len(r.words)
+	if r.count != 0 {
 		return 0, false
 	}
 	high, fresh := uint64(r.words[2]), r.words[3]

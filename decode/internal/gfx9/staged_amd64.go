@@ -43,7 +43,7 @@ func (d *Decoder) staged(w *core.Window, pos, limit int) int {
 	}
 	s := stretches.Get().(*stretch)
 	defer stretches.Put(s)
-	for pos < limit && !isReset(w.Word(uint16(pos))) && !d.Findings.Abandoned {
+	for pos < limit && !isReset(w.Word(uint16(pos))) && !d.Faults.Abandoned {
 		words := frameTokens(s, &w.Bytes[pos], min(stretchWords, (limit-pos+1)/2))
 		s.begin = d.clock.Now
 		words = d.takeStretch(s, w, pos, words)
@@ -97,12 +97,14 @@ func (d *Decoder) takeTokens(s *stretch, w *core.Window, pos, words int) int {
 			if position == end {
 				return words
 			}
-			if done = position == barrier; done {
+			done = position == barrier
+			if done {
 				other++
 			} else {
 				inst++
 			}
-			if d.takeInOrder(s, w, pos, position); d.Findings.Abandoned {
+			d.takeInOrder(s, w, pos, position)
+			if d.Faults.Abandoned {
 				return int(position) + 1
 			}
 		}

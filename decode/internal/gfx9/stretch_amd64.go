@@ -6,17 +6,19 @@ import (
 	"math"
 	"sync"
 
+	"github.com/attkit/attkit/internal/gpu"
 	"github.com/attkit/attkit/internal/token"
 )
 
 const (
-	// stretchWords weighs the work for each slot at a stretch's ends against the cache.
+	// stretchWords is long enough to spread the cost of opening and closing every slot,
+	// and short enough for the lists to stay in the cache.
 	stretchWords = 1 << 14
 	// listSlack is room for a block that begins in the stretch, and for whole-vector stores.
 	listSlack = 64
 	maxIssues = stretchWords/2 + listSlack
 	maxOthers = 1 << 10
-	slotCount = 4 * token.Gfx9Slots
+	slotCount = gpu.SIMDsPerCU * token.Gfx9Slots
 )
 
 // A queued is a status that waits, in a list of those of its slot.
@@ -45,7 +47,7 @@ func (q *queued) status() uint64   { return uint64(^q.key >> statusShift) }
 //
 //nolint:unused // the assembly uses what Go does not
 type stretch struct {
-	lanes [64]lane
+	fastSlots [64]fastSlot
 	// firsts has each slot's oldest status that waits.
 	firsts [64]queued
 	// times has the clock after each word, in units of Gfx9DeltaUnit from begin.

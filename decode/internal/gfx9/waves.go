@@ -25,7 +25,7 @@ const (
 	away
 )
 
-// A slot is a wave slot of the traced CU.
+// A slot is a wave slot of the target CU.
 type slot struct {
 	wave *core.Wave
 	// running is wave if that is running, else nil.
@@ -148,7 +148,7 @@ func (d *Decoder) end(word uint64, time int64) {
 	if resident := d.residentAt(word); *resident != 0 {
 		d.EndResidence(time, place, *resident-1)
 		*resident = 0
-	} else if d.Findings.Losses == 0 {
+	} else if d.Faults.Losses == 0 {
 		d.EndOlderWave(time, place)
 	}
 }

@@ -42,7 +42,8 @@ func (d *Decoder) common(limit int) {
 		case word&token.RDNAExecPrefix == token.RDNAExecPrefix:
 		case word&31 == token.RDNAReadyPrefix:
 			time += int64(token.RDNAMaskDelta.Of(word))
-			if nibble += 6; int(nibble) > d.readyTaken {
+			nibble += 6
+			if int(nibble) > d.readyTaken {
 				d.ready(word, time)
 			}
 			word >>= 24

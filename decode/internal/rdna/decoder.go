@@ -29,8 +29,8 @@ type Decoder struct {
 	ops   [256]op
 	// locations are indexed by [record.Place.Index].
 	locations [record.NumPlaces]location
-	// setAside has the kernel of each location's saved wave.
-	setAside map[record.Place]record.KernelID
+	// savedKernels has the kernel of each location's saved wave.
+	savedKernels map[record.Place]record.KernelID
 }
 
 // Decode implements [core.Decoder].
@@ -38,11 +38,11 @@ func (d *Decoder) Decode(w *core.Window) int {
 	s := &d.scanner
 	d.window = w
 	if w.Offset == 0 {
-		d.Findings.CheckOpening(token.HeaderSize, noise, s.sample(w, 2*token.HeaderSize))
+		d.Faults.CheckOpening(token.HeaderSize, noise, s.sample(w, 2*token.HeaderSize))
 	}
 	limit := 2 * w.Limit()
 	hotLimit := limit - 2*core.Overrun
-	for s.Nibble < limit && !d.Findings.Abandoned {
+	for s.Nibble < limit && !d.Faults.Abandoned {
 		switch {
 		case s.continued || d.afterLoss:
 		case assembly.Enabled:
@@ -53,13 +53,13 @@ func (d *Decoder) Decode(w *core.Window) int {
 		switch spec, word, at := s.Next(w, limit); {
 		case spec == nil:
 		case s.isBad(spec, word):
-			d.Findings.BadToken(w.Offset+int64(at/2), noise, func() core.Sample { return s.sample(w, at) })
+			d.Faults.BadToken(w.Offset+int64(at/2), noise, func() core.Sample { return s.sample(w, at) })
 		default:
 			d.token(spec, word, s.Now)
 		}
 	}
 	for i := range d.slots {
-		d.slots[i].settleCut()
+		d.slots[i].updateCut()
 	}
 	d.Batch.Time = s.Now
 	done := s.Nibble / 2
@@ -105,12 +105,12 @@ func (d *Decoder) Finish(length int64) {
 	}
 	for _, l := range d.locations {
 		if l != 0 {
-			d.Findings.Resident++
+			d.Faults.Resident++
 		}
 	}
 	// RDNA streams may stop in the middle of a token, so only the length tells.
-	if length%token.BlockSize != 0 && !d.Findings.Abandoned {
-		d.Findings.Add(record.Warning, record.CutOff,
+	if length%token.BlockSize != 0 && !d.Faults.Abandoned {
+		d.Faults.Add(record.Warning, record.CutOff,
 			"%d bytes are not whole %d-byte blocks, so the file may be cut short; if it was copied, copy it again", length, token.BlockSize)
 	}
 }

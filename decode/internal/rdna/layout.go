@@ -61,7 +61,8 @@ func newLayout(format *token.Format) *layout {
 	inst, start, stamp := format.Spec(token.Inst), format.Spec(token.Start), format.Spec(token.Stamp)
 	openings, deltas := openingsOf(format)
 	return &layout{
-		instSlot: unpack(inst.Field("slot")), instOp: unpack(inst.Field("op")), instWide: unpack(inst.Field("wide")), instDelta: unpack(inst.Delta),
+		instSlot: unpack(inst.Field("slot")), instOp: unpack(inst.Field("op")),
+		instWide: unpack(inst.Field("wide")), instDelta: unpack(inst.Delta),
 		start: placeFieldsOf(start), end: placeFieldsOf(format.Spec(token.End)), data: placeFieldsOf(format.Spec(token.Data)),
 		startPipe: start.Field("pipe"), startEngine: start.Field("engine"), startCount: start.Field("count"),
 		lateReady: format.Generation < 12, shapes: shapesOf(format), openings: openings, deltas: deltas,

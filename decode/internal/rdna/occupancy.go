@@ -56,10 +56,10 @@ func (d *Decoder) launch(event record.Occupancy) {
 func (d *Decoder) save(place record.Place, time int64) {
 	if l := *d.locationAt(place); l != 0 {
 		d.EndResidence(time, place, record.KernelID(l-1))
-		if d.setAside == nil {
-			d.setAside = map[record.Place]record.KernelID{}
+		if d.savedKernels == nil {
+			d.savedKernels = map[record.Place]record.KernelID{}
 		}
-		d.setAside[place] = record.KernelID(l - 1)
+		d.savedKernels[place] = record.KernelID(l - 1)
 	}
 	if s := d.tracedSlot(place); s != nil && s.wave != nil {
 		s.trap(time)
@@ -68,8 +68,8 @@ func (d *Decoder) save(place record.Place, time int64) {
 }
 
 func (d *Decoder) restore(event record.Occupancy) {
-	event.Kernel = d.setAside[event.Place]
-	delete(d.setAside, event.Place)
+	event.Kernel = d.savedKernels[event.Place]
+	delete(d.savedKernels, event.Place)
 	d.occupy(event)
 	s := d.tracedSlot(event.Place)
 	if s == nil {

@@ -91,7 +91,8 @@ func (d *Decoder) takeReadyAhead(nibble int, time int64) {
 			spec.Kind == token.Stamp && s.stampMeaning(word) == longDelta && s.stamp.value.In(word) {
 			break
 		}
-		if nibble += int(uint(spec.Bits) / 4); spec.Kind == token.Ready && nibble <= 2*d.window.Len {
+		nibble += int(uint(spec.Bits) / 4)
+		if spec.Kind == token.Ready && nibble <= 2*d.window.Len {
 			d.ready(word, time)
 		}
 	}

@@ -28,8 +28,9 @@ func (s *slot) open(w *core.Wave) {
 	w.Hold = 2 * maxIssuesPerCycle
 }
 
-// settleCut raises cutAt for the latest VALU tokens, for which the hot loop does not.
-func (s *slot) settleCut() {
+// updateCut brings cutAt up to date with the latest VALU instructions, since the hot
+// loop adds them without raising it.
+func (s *slot) updateCut() {
 	const longestVALU = 2
 	if s.wave == nil {
 		return
@@ -45,7 +46,7 @@ func (s *slot) settleCut() {
 // vacate lets go of the slot's waves, cutting one that has not ended.
 func (s *slot) vacate() {
 	if s.wave != nil {
-		s.settleCut()
+		s.updateCut()
 		s.wave.Close(s.cutAt, false)
 	}
 	if s.ended != nil {
@@ -162,7 +163,7 @@ func (s *slot) trap(time int64) {
 	s.cutAt = max(s.cutAt, time+1+cutMargin)
 }
 
-// stretch extends the wave's absence to the given time.
+// stretch makes the wave's trap or context switch last until the given time.
 func (s *slot) stretch(time int64) {
 	s.wave.StretchContext(time + 1)
 	if last := s.wave.Last(); last != nil {

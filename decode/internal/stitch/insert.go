@@ -123,7 +123,8 @@ func (p *waitPainter) take(state record.State, cycles int64) {
 	}
 	p.track.extend(state, cycles)
 	p.time += cycles
-	if p.rest[0].Duration -= cycles; p.rest[0].Duration == 0 {
+	p.rest[0].Duration -= cycles
+	if p.rest[0].Duration == 0 {
 		p.rest = p.rest[1:]
 	}
 }

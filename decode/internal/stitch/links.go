@@ -8,7 +8,8 @@ func followLinks(insts []record.Instruction, i int, nodes []node, cursor record.
 	for ; i < len(insts); i++ {
 		var done int
 		done, cursor = followPlainLinks(insts[i:], nodes, cursor)
-		if i += done; i == 0 || i+1 >= len(insts) {
+		i += done
+		if i == 0 || i+1 >= len(insts) {
 			break
 		}
 		inst := &insts[i]
@@ -33,7 +34,8 @@ func followPlainLinks(insts []record.Instruction, nodes []node, cursor record.Co
 		insts[i].Code = record.CodeID(at)
 		// Instructions are mostly numbered in a row. A branch that predicts so
 		// spares each step the wait for the load before it.
-		if at++; uint(next) != at {
+		at++
+		if uint(next) != at {
 			if next <= 0 {
 				return i, record.CodeID(at - 1)
 			}

@@ -23,8 +23,8 @@ const (
 var errCutOff = errors.New("it ends early")
 
 // A scanner pulls JSON from a file. Nearly all of a directory is rows of
-// integers in arrays of any length, which libraries either hold whole or read
-// several times slower; they get the rest, through decode.
+// integers in arrays of any length, which are skipped once and read once. With
+// jsontext that takes 1.7 times as long. A library gets the rest, through decode.
 //
 // After an error every method returns a zero value.
 type scanner struct {
@@ -78,7 +78,8 @@ func (s *scanner) fill() bool {
 	}
 	s.base, s.buf, s.pos = s.base+int64(len(s.buf)), s.buf[:cap(s.buf)], 0
 	n, err := s.read()
-	if s.buf = s.buf[:n]; n == 0 {
+	s.buf = s.buf[:n]
+	if n == 0 {
 		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			err = errCutOff
 		}
@@ -91,7 +92,8 @@ func (s *scanner) read() (int, error) {
 	r := s.held
 	if r == nil {
 		var err error
-		if r, err = s.file.Open(); err != nil {
+		r, err = s.file.Open()
+		if err != nil {
 			return 0, err
 		}
 		if r.Compressed {
@@ -202,8 +204,10 @@ func (s *scanner) pass(kept *[]byte) {
 			}
 		}
 		text := buf[s.pos:i]
-		if s.pos = i; kept != nil {
-			if *kept = append(*kept, text...); len(*kept) > maxValueBytes {
+		s.pos = i
+		if kept != nil {
+			*kept = append(*kept, text...)
+			if len(*kept) > maxValueBytes {
 				s.failf("a value is longer than %d MiB", maxValueBytes>>20)
 			}
 		}
@@ -213,7 +217,8 @@ func (s *scanner) pass(kept *[]byte) {
 // decode reads one value into what target points to.
 func (s *scanner) decode(target any) {
 	var text []byte
-	if s.pass(&text); s.err == nil && json.Unmarshal(text, target) != nil {
+	s.pass(&text)
+	if s.err == nil && json.Unmarshal(text, target) != nil {
 		s.failf("%.40q is not what belongs there,", text)
 	}
 }

@@ -64,7 +64,8 @@ func newWriter(out io.Writer, schema *table.Schema, batchRows int, options []ipc
 			w.dictionaries[i] = array.NewData(arrow.BinaryTypes.String, len(c.Names), buffers(nil, stringBytes(c.Names)...), nil, 0, 0)
 		}
 	}
-	metadata := arrow.NewMetadata([]string{"format_version", "table", "description"}, []string{table.FormatVersion, schema.Name, schema.Doc})
+	metadata := arrow.NewMetadata([]string{"format_version", "table", "description"},
+		[]string{table.FormatVersion, schema.Name, schema.Doc})
 	w.schema = arrow.NewSchema(fields, &metadata)
 	var err error
 	w.file, err = ipc.NewFileWriter(w.out, append([]ipc.Option{ipc.WithSchema(w.schema)}, options...)...)
@@ -80,7 +81,8 @@ func (w *writer) Write(chunk *table.Chunk) error {
 		w.out.lend(values)
 		content := buffers(validity(v.Nulls, chunk.Rows), values...)
 		if kind == table.Enum {
-			columns[i] = array.MakeFromData(array.NewDataWithDictionary(types[kind], chunk.Rows, content, len(v.Nulls), 0, w.dictionaries[i]))
+			data := array.NewDataWithDictionary(types[kind], chunk.Rows, content, len(v.Nulls), 0, w.dictionaries[i])
+			columns[i] = array.MakeFromData(data)
 		} else {
 			columns[i] = array.MakeFromData(array.NewData(types[kind], chunk.Rows, content, nil, len(v.Nulls), 0))
 		}

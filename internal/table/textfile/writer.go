@@ -77,7 +77,8 @@ func (w *writer) Write(chunk *table.Chunk) error {
 		w.columns[i].nulls = chunk.Vectors[i].Nulls
 	}
 	for row := range chunk.Rows {
-		if w.text = w.appendRow(w.text, chunk.Vectors, row); len(w.text) >= flushBytes {
+		w.text = w.appendRow(w.text, chunk.Vectors, row)
+		if len(w.text) >= flushBytes {
 			if err := w.flush(); err != nil {
 				return err
 			}

@@ -1,6 +1,6 @@
 // Package encode writes synthetic thread-trace streams, for the demo and for
 // tests of what no real capture shows. It shares its token tables with the
-// decoder, and so shares any misreading: real captures stay the judge.
+// decoder, and so shares any misreading: only real captures can show one.
 //
 // Every call names the time of what it adds, and calls may come in any order.
 // Tokens of one time keep the order of their calls. On gfx9 times are multiples
@@ -22,7 +22,7 @@ type Fields map[string]uint64
 
 // A Stream is one shader engine's trace in the making.
 type Stream struct {
-	// Traced is the unit traced in detail. Slot is ignored, and SIMD too on gfx9.
+	// Traced is the target CU and SIMD. Slot is ignored, and SIMD too on gfx9.
 	Traced record.Place
 	// Header overrides fields of the header.
 	Header Fields

@@ -5,7 +5,7 @@ import (
 	"github.com/attkit/attkit/record"
 )
 
-// A Wave adds the tokens of one wave slot. Only a wave on the traced unit may
+// A Wave adds the tokens of one wave slot. Only a wave on the target CU may
 // have instructions.
 type Wave struct {
 	stream *Stream

@@ -67,7 +67,8 @@ func (l *learner) learn(wave64 bool) (*form, error) {
 	probes := make([]encoding.Words, 8*len(l.Line.Code))
 	for bit := range probes {
 		w := l.Seed.Flip(uint8(bit))
-		if l.Layout.Stamp(&w, l.Number); l.Layout.Variant(l.Target.Generation, &w) != l.Variant {
+		l.Layout.Stamp(&w, l.Number)
+		if l.Layout.Variant(l.Target.Generation, &w) != l.Variant {
 			w = l.Seed
 		}
 		probes[bit] = w

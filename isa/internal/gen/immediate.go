@@ -20,7 +20,8 @@ func (l *learner) immediate(i int, spec *operandSpec) error {
 	names := func(width int, name func(string) string) {
 		spec.texts = &table{}
 		for _, r := range l.ask(everyValue(l.Seed, span(spec.at.Low, width))...) {
-			if spec.texts.texts = append(spec.texts.texts, ""); r != nil {
+			spec.texts.texts = append(spec.texts.texts, "")
+			if r != nil {
 				spec.texts.texts[len(spec.texts.texts)-1] = name(l.operandIn(r, i))
 			}
 		}

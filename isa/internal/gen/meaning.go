@@ -45,7 +45,8 @@ var traitRules = []rule{
 	when(`s_wakeup`, "Wakeup"),
 	when(`.*_load(_.*)?|ds_read.*`, "Load"),
 	when(`.*_store(_.*)?|ds_write[^x]*`, "Store"),
-	when(`.*_atomic_.*|ds_(pk_|cond_)?(add|sub|rsub|inc|dec|min|max|and|or|xor|mskor|cmpst|cmpstore|wrxchg|storexchg|condxchg|wrap)(2|2st64|32)?_.*`, "Atomic"),
+	when(`.*_atomic_.*|ds_(pk_|cond_)?(add|sub|rsub|inc|dec|min|max|and|or|xor|mskor|`+
+		`cmpst|cmpstore|wrxchg|storexchg|condxchg|wrap)(2|2st64|32)?_.*`, "Atomic"),
 	when(`scratch_.*`, "Scratch"),
 	when(`v_(mfma_(scale_)?[fi]|smfmac_|wmma_|swmmac_).*`, "Matrix"),
 	when(`v_mfma_scale_.*`, "ScaledMatrix"),

@@ -30,7 +30,8 @@ const (
 // operandIn returns operand i of the seed as another text has it. Only a first
 // operand is ever left out, which gives "".
 func (l *learner) operandIn(r *reading, i int) string {
-	if i += len(r.operands) - len(l.seed.operands); i >= 0 {
+	i += len(r.operands) - len(l.seed.operands)
+	if i >= 0 {
 		return r.operands[i]
 	}
 	return ""
@@ -118,7 +119,8 @@ func (l *learner) register(i int, seed register, spec *operandSpec) error {
 		}
 	} else {
 		spec.coding, spec.at = "codeVector", encoding.Bits{Low: uint8(low), Width: 8}
-		if l.isSourceField(spec.at.Low) && l.Seed.Get(encoding.Bits{Low: uint8(low + 8), Width: 1}) == 1 && l.flipped(i, uint8(low+8)) != l.seed.operands[i] {
+		if l.isSourceField(spec.at.Low) && l.Seed.Get(encoding.Bits{Low: uint8(low + 8), Width: 1}) == 1 &&
+			l.flipped(i, uint8(low+8)) != l.seed.operands[i] {
 			spec.coding, spec.at.Width = "codeSource", 9
 		} else {
 			spec.scalar = only(func(r register) bool { return r.file == "s" })
@@ -127,7 +129,8 @@ func (l *learner) register(i int, seed register, spec *operandSpec) error {
 		if top := uint8(low + 7); l.Target.Generation == 12 && l.is(encoding.VOP1, encoding.VOP2, encoding.VOPC) && l.flips[top] == nil {
 			spec.high = top
 		}
-		if spec.agpr = only(func(r register) bool { return r.file == "a" }); seed.file == "a" {
+		spec.agpr = only(func(r register) bool { return r.file == "a" })
+		if seed.file == "a" {
 			spec.agpr = always
 		}
 		// LLVM allows some atomics an accumulation register only when they do not return.
@@ -168,12 +171,15 @@ func (l *learner) numberType(i int, spec *operandSpec) string {
 	}
 	const inverseTwoPi, literal = 248, encoding.SourceLiteral
 	var texts []string
-	for _, r := range l.ask(with(inverseTwoPi, 0), with(literal, 1), with(literal, 0x3c00), with(literal, 0x3f80), with(literal, 0x12340001)) {
-		if texts = append(texts, ""); r != nil {
+	for _, r := range l.ask(with(inverseTwoPi, 0), with(literal, 1), with(literal, 0x3c00),
+		with(literal, 0x3f80), with(literal, 0x12340001)) {
+		texts = append(texts, "")
+		if r != nil {
 			texts[len(texts)-1] = l.operandIn(r, i)
 		}
 	}
-	inline, one, half, brain, scalar := texts[0], texts[1], texts[2] == "lit(0x3c00)", texts[3] == "lit(0x3f80)", texts[4] == "lit(0x12340001)"
+	inline, one := texts[0], texts[1]
+	half, brain, scalar := texts[2] == "lit(0x3c00)", texts[3] == "lit(0x3f80)", texts[4] == "lit(0x12340001)"
 	switch {
 	case inline == "0x3118":
 		return "numberInt16"

@@ -96,7 +96,8 @@ func eachRow(o *addresstable.Object, b block, visit func(*row) error) error {
 	next := (b.Start + wordSize - 1) &^ (wordSize - 1)
 	dataUpTo := func(end uint64) error {
 		for ; next < end; next += wordSize {
-			if r = (row{pc: next, data: o.Text(next)}); r.data == "" {
+			r = (row{pc: next, data: o.Text(next)})
+			if r.data == "" {
 				continue
 			}
 			if err := visit(&r); err != nil {

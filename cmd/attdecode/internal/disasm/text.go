@@ -147,7 +147,8 @@ func (w *textWriter) writeSource(pc uint64) {
 	for same < min(len(frames)-1, len(w.frames)) && frames[same] == w.frames[same] {
 		same++
 	}
-	if w.frames = frames; len(frames) == 0 {
+	w.frames = frames
+	if len(frames) == 0 {
 		fmt.Fprintln(w.out, "; no source position")
 	}
 	for depth := same; depth < len(frames); depth++ {

@@ -6,11 +6,11 @@ import (
 	"github.com/attkit/attkit/record"
 )
 
-// Findings counts what is wrong with a stream.
-type Findings struct {
+// Faults counts what is wrong with a stream.
+type Faults struct {
 	// Losses counts the hardware's reports of dropped packets.
 	Losses int64
-	// Resident counts the waves, on any unit, whose end the stream lacks.
+	// Resident counts the waves, on any CU, whose end the stream lacks.
 	Resident int64
 	// Restarts counts the times the hardware's clock went backwards.
 	Restarts int64
@@ -51,7 +51,7 @@ type NoiseTest struct {
 
 // CheckOpening abandons a stream that is noise right from its header, before any
 // of it can be taken for waves.
-func (f *Findings) CheckOpening(offset int64, test NoiseTest, ahead Sample) {
+func (f *Faults) CheckOpening(offset int64, test NoiseTest, ahead Sample) {
 	if ahead.FirstBad < test.Reach && ahead.isNoise(test.BytesPerBad) {
 		f.Abandoned, f.abandonedAt = true, offset
 	}
@@ -59,7 +59,7 @@ func (f *Findings) CheckOpening(offset int64, test NoiseTest, ahead Sample) {
 
 // BadToken counts a token that hardware does not write, and abandons the stream
 // if what lies ahead is noise.
-func (f *Findings) BadToken(offset int64, test NoiseTest, look func() Sample) {
+func (f *Faults) BadToken(offset int64, test NoiseTest, look func() Sample) {
 	if offset >= f.checkedTo {
 		ahead := look()
 		if ahead.isNoise(test.BytesPerBad) {
@@ -68,18 +68,19 @@ func (f *Findings) BadToken(offset int64, test NoiseTest, look func() Sample) {
 		}
 		f.checkedTo = offset + int64(ahead.Bytes/8)
 	}
-	if f.badTokens++; f.badTokens == 1 {
+	f.badTokens++
+	if f.badTokens == 1 {
 		f.firstBad = offset
 	}
 }
 
-// Add records a finding that is not one of the counted ones.
-func (f *Findings) Add(severity record.Severity, kind record.DiagnosticKind, format string, args ...any) {
+// Add records a fault that is not one of the counted ones.
+func (f *Faults) Add(severity record.Severity, kind record.DiagnosticKind, format string, args ...any) {
 	f.others = append(f.others, record.Diagnostic{Severity: severity, Kind: kind, Count: 1, Message: fmt.Sprintf(format, args...)})
 }
 
-// Diagnostics words the findings.
-func (f *Findings) Diagnostics() []record.Diagnostic {
+// Diagnostics describes the faults.
+func (f *Faults) Diagnostics() []record.Diagnostic {
 	var list []record.Diagnostic
 	add := func(count int64, severity record.Severity, kind record.DiagnosticKind, format string, args ...any) {
 		if count > 0 {
@@ -93,7 +94,8 @@ func (f *Findings) Diagnostics() []record.Diagnostic {
 			"damaged: a valid header is followed by bytes that are not trace data, so nothing was decoded; "+recordAgain)
 	case f.Abandoned:
 		add(1, record.Error, record.Damaged,
-			"damaged: from about byte %d on the stream is not trace data; decoding stopped there, and the last records before it may be false; "+recordAgain,
+			"damaged: from about byte %d on the stream is not trace data; "+
+				"decoding stopped there, and the last records before it may be false; "+recordAgain,
 			f.abandonedAt)
 	}
 	add(f.badTokens, record.Error, record.Damaged,
@@ -102,23 +104,29 @@ func (f *Findings) Diagnostics() []record.Diagnostic {
 		"damaged: the stream names more than %d kernel addresses, and the rest are left unknown; "+recordAgain, maxKernels)
 	list = append(list, f.others...)
 	add(f.Losses, record.Error, record.PacketsLost,
-		"the GPU dropped trace packets (reports: %d), so later addresses and timings of the waves then running are doubtful; trace fewer SIMDs or counters",
+		"the GPU dropped trace packets (reports: %d), so later addresses and timings of the waves then running are doubtful; "+
+			"trace fewer SIMDs or counters",
 		f.Losses)
 	add(max(f.cutWaves, f.Resident), record.Error, record.CutOff,
-		"the stream lacks the end of some waves (%d, of which %d traced in detail): the buffer filled or the file is cut short; raise the buffer size (--att-buffer-size)",
+		"the stream lacks the end of some waves (%d, of which %d instruction-traced): "+
+			"the buffer filled or the file is cut short; raise the buffer size (--att-buffer-size)",
 		max(f.cutWaves, f.Resident), f.cutWaves)
 	add(f.olderWaves, record.Warning, record.StartedLate,
-		"waves were already running when the trace began (%d); their kernel is unknown and they count from time 0; serialise kernels (--att-serialize-all) to avoid this",
+		"waves were already running when the trace began (%d); their kernel is unknown and they count from time 0; "+
+			"serialise kernels (--att-serialize-all) to avoid this",
 		f.olderWaves)
 	add(f.wavesWithoutCode, record.Warning, record.MissingCode,
 		"waves have no instruction addresses (%d): their code, first at %s, is not available; supply the code object and its load address",
 		f.wavesWithoutCode, describe(f.firstWithoutCode))
 	add(f.mismatches, record.Warning, record.CodeMismatch,
-		"the code disagrees with the trace (places: %d), so addresses after them are doubtful; check that the code object is the one that ran", f.mismatches)
+		"the code disagrees with the trace (places: %d), so addresses after them are doubtful; "+
+			"check that the code object is the one that ran", f.mismatches)
 	add(f.unfinishedWaves, record.Warning, record.CodeMismatch,
-		"complete waves do not end at s_endpgm (%d), so their addresses are doubtful; check that the code object is the one that ran", f.unfinishedWaves)
+		"complete waves do not end at s_endpgm (%d), so their addresses are doubtful; "+
+			"check that the code object is the one that ran", f.unfinishedWaves)
 	add(f.unstitched, record.Warning, record.Unstitched,
-		"instructions have no address (%d, in %d waves): the wave's start is missing, or it went into code that is missing or different; supply every code object of the program",
+		"instructions have no address (%d, in %d waves): "+
+			"the wave's start is missing, or it went into code that is missing or different; supply every code object of the program",
 		f.unstitched, f.stoppedWaves)
 	add(f.Restarts, record.Note, record.ClockRestart,
 		"the GPU's clock goes backwards (times: %d), as when recordings are joined in one file; they are laid end to end", f.Restarts)
