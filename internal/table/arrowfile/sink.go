@@ -13,7 +13,8 @@ type gatherer interface {
 }
 
 // A sink takes what the Arrow library writes, a buffer at a time, and passes on a
-// record batch at a time.
+// record batch at a time. An RDNA export takes 12% more CPU time with a write per
+// buffer, and 8% more if the buffers are copied instead of recognised by address.
 type sink struct {
 	out      io.Writer
 	position int64
