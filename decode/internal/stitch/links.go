@@ -28,21 +28,29 @@ func followLinks(insts []record.Instruction, i int, nodes []node, cursor record.
 //
 //go:noinline
 func followPlainLinks(insts []record.Instruction, nodes []node, cursor record.CodeID) (int, record.CodeID) {
-	at := uint(cursor)
-	for i := range insts {
-		next := nodes[at][insts[i].Category&15]
-		insts[i].Code = record.CodeID(at)
-		// Instructions are mostly numbered in a row. A branch that predicts so
-		// spares each step the wait for the load before it.
-		at++
-		if uint(next) != at {
-			if next <= 0 {
-				return i, record.CodeID(at - 1)
+	i := 0
+	for i < len(insts) {
+		// Instructions are mostly numbered in a row. Checking four such links at once
+		// spares each step a bounds check, and the wait for the load before it.
+		for i+4 <= len(insts) && int(cursor)+4 <= len(nodes) {
+			four, row, at := (*[4]record.Instruction)(insts[i:i+4]), (*[4]node)(nodes[cursor:int(cursor)+4]), link(cursor)
+			if row[0][four[0].Category&15] != at+1 || row[1][four[1].Category&15] != at+2 ||
+				row[2][four[2].Category&15] != at+3 || row[3][four[3].Category&15] != at+4 {
+				break
 			}
-			at = uint(next)
+			four[0].Code, four[1].Code, four[2].Code, four[3].Code = cursor, cursor+1, cursor+2, cursor+3
+			i, cursor = i+4, cursor+4
+		}
+		for inRow := true; inRow && i < len(insts); i++ {
+			next := nodes[cursor][insts[i].Category&15]
+			if next <= 0 {
+				return i, cursor
+			}
+			inRow = next == link(cursor+1)
+			insts[i].Code, cursor = cursor, record.CodeID(next)
 		}
 	}
-	return len(insts), record.CodeID(at)
+	return i, cursor
 }
 
 // retimeScaled accounts for the issue slot in which a scaled matrix instruction

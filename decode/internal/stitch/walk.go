@@ -1,7 +1,6 @@
 package stitch
 
 import (
-	"github.com/attkit/attkit/internal/assembly"
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
 )
@@ -129,11 +128,7 @@ func (w *walk) run(i, limit int) int {
 			w.leaveUnstitched(&w.Insts[i])
 		}
 	}
-	if insts := w.Insts[:max(i, limit)]; assembly.Enabled {
-		i, w.cursor = followLinksAssembly(insts, i, w.nodes, w.cursor)
-	} else {
-		i, w.cursor = followLinks(insts, i, w.nodes, w.cursor)
-	}
+	i, w.cursor = followLinks(w.Insts[:max(i, limit)], i, w.nodes, w.cursor)
 	return i
 }
 

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	att "github.com/attkit/attkit"
-	"github.com/attkit/attkit/internal/assembly"
 	"github.com/attkit/attkit/internal/table"
 	"github.com/attkit/attkit/record"
 )
@@ -45,12 +44,8 @@ type instructionColumns struct {
 
 // fill reports whether an instruction's code is unknown.
 func (c *instructionColumns) fill(insts []record.Instruction, ids []int32) (unknown bool) {
-	done := 0
-	if assembly.Enabled {
-		done = fillAssembly(c, insts, ids)
-	}
-	copyTimes(insts[done:], c.times[done:], c.stalls[done:], c.durations[done:])
-	return copyKinds(insts[done:], ids, c.categories[done:], c.codes[done:])
+	copyTimes(insts, c.times, c.stalls, c.durations)
+	return copyKinds(insts, ids, c.categories, c.codes)
 }
 
 func fill(values []int32, value int32) {
