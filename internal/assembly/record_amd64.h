@@ -1,5 +1,5 @@
-// The records as assembly sees them. assembly_amd64.go does not compile unless
-// these offsets are true.
+// The records as assembly sees them. internal/assembly/assembly_amd64.go does not
+// compile unless these offsets and values are true.
 
 // A record.Instruction has 32 bytes, and a record.Segment 16.
 #define Inst_time     0
@@ -10,6 +10,7 @@
 #define Previous      -32
 #define Next          32
 
+// Values of record.State and record.Category.
 #define EXEC  $2
 #define WAIT  $3
 #define STALL $4

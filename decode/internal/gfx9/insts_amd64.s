@@ -2,7 +2,7 @@
 
 #include "go_asm.h"
 #include "textflag.h"
-#include "../../../internal/assembly/record_amd64.h"
+#include "record_amd64.h"
 
 // The last stage of staged_amd64.go: the plain cases of slot.status,
 // slot.immediate and Decoder.inst. Every test for a case that is not plain comes

@@ -2,7 +2,7 @@
 
 #include "go_asm.h"
 #include "textflag.h"
-#include "../../../internal/assembly/record_amd64.h"
+#include "record_amd64.h"
 #include "wave_amd64.h"
 
 // This is common in common.go, with the plain cases of slot.issue,
