@@ -64,8 +64,18 @@ func prepareFolder(folder string) (created bool, err error) {
 	return created, nil
 }
 
+// checkFolder fails if the folder has been moved or removed. Staging would make a new
+// one, whose manifest would name files that are not there.
+func (o *output) checkFolder() error {
+	_, err := os.Stat(o.folder)
+	return err
+}
+
 // create writes a new file. It never replaces one.
 func (o *output) create(name string, data io.Reader) error {
+	if err := o.checkFolder(); err != nil {
+		return err
+	}
 	return staging.WriteNewFile(filepath.Join(o.folder, name), func(w io.Writer) error {
 		_, err := io.Copy(w, data)
 		return err
@@ -158,6 +168,9 @@ func (o *output) writeManifest(w io.Writer) error {
 }
 
 func (o *output) saveManifest() error {
+	if err := o.checkFolder(); err != nil {
+		return err
+	}
 	return staging.WriteFile(o.manifestPath(o.prefix), o.writeManifest)
 }
 
