@@ -55,7 +55,7 @@ func (g *Group) Align() (assumed int) {
 		}
 		base = cmp.Or(base, m.samples[0].Ticks)
 		m.base = base
-		origin = min(origin, m.Clock.ticks(m.earliest))
+		origin = min(origin, m.ticks(m.earliest))
 	}
 	for _, m := range g.members {
 		m.origin, m.aligned = origin, true
