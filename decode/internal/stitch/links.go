@@ -5,30 +5,6 @@ import "github.com/attkit/attkit/record"
 // followLinks is the hot loop. It stitches insts[i:] as long as their links are
 // known, and returns the index and the cursor at which it stopped.
 func followLinks(insts []record.Instruction, i int, nodes []node, cursor record.CodeID) (int, record.CodeID) {
-	for ; i < len(insts); i++ {
-		var done int
-		done, cursor = followPlainLinks(insts[i:], nodes, cursor)
-		i += done
-		if i == 0 || i+1 >= len(insts) {
-			break
-		}
-		inst := &insts[i]
-		next := nodes[cursor][inst.Category&15]
-		if next == 0 {
-			break
-		}
-		retimeScaled(inst, insts[i-1].End(), insts[i+1].Time)
-		inst.Code, cursor = cursor, record.CodeID(-next)
-	}
-	return i, cursor
-}
-
-// followPlainLinks returns how many instructions had a plain link.
-// Inlined, it would share its registers with its caller's loop.
-//
-//go:noinline
-func followPlainLinks(insts []record.Instruction, nodes []node, cursor record.CodeID) (int, record.CodeID) {
-	i := 0
 	for i < len(insts) {
 		// Instructions are mostly numbered in a row. Checking four such links at once
 		// spares each step a bounds check, and the wait for the load before it.
@@ -43,10 +19,14 @@ func followPlainLinks(insts []record.Instruction, nodes []node, cursor record.Co
 		}
 		for inRow := true; inRow && i < len(insts); i++ {
 			next := nodes[cursor][insts[i].Category&15]
-			if next <= 0 {
-				return i, cursor
-			}
 			inRow = next == link(cursor+1)
+			if next <= 0 {
+				if next == 0 || i == 0 || i+1 >= len(insts) {
+					return i, cursor
+				}
+				retimeScaled(&insts[i], insts[i-1].End(), insts[i+1].Time)
+				next = -next
+			}
 			insts[i].Code, cursor = cursor, record.CodeID(next)
 		}
 	}
