@@ -96,6 +96,9 @@ func (c comparison) digest(records string, ours, theirs [][]int64) {
 		require.True(c, c.hasTables, "a digest is stored only for rows that were compared")
 		c.digests.Set(name, records, got, got == corpus.DigestOf(theirs))
 	}
+	if c.hasTables && !slices.Contains(c.digests.Cases(), name) {
+		return // a new case, whose rows were compared
+	}
 	assert.Equal(c, c.digests.Get(name, records), got, "%s differ from testdata/corpus/digests.tsv", records)
 }
 

@@ -42,3 +42,21 @@ func Example() {
 	fmt.Println(counts, err, trace.Diagnostics())
 	// Output: map[synthetic_tiled_gemm:28672] <nil> []
 }
+
+func ExampleTrace_Select() {
+	trace, _, done := demo.Open()
+	defer done()
+
+	waves := 0
+	window := trace.Select(att.Selection{Streams: trace.Streams()[:1], From: 10_000, To: 20_000})
+	_, err := window.Walk(context.Background(), func(_ *att.Stream, batch *record.Batch) error {
+		for _, wave := range batch.Waves {
+			if wave.First {
+				waves++
+			}
+		}
+		return nil
+	})
+	fmt.Println(waves, err)
+	// Output: 12 <nil>
+}

@@ -274,3 +274,15 @@ func TestStreamOpenGivesTheRawBytes(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, marked(1, "s"), content)
 }
+
+func TestAgentInfoGivesTheClockOrADiagnostic(t *testing.T) {
+	f := capture()
+	f["42_agent_info.csv"] = []byte("Agent_Type,Name,Num_Xcc,Max_Engine_Clk_Fcompute\nGPU,gfx942,8,2100\n")
+	gpu := open(t, att.Options{}, f.write(t)).Dispatches()[0].GPU()
+	assert.Equal(t, []int{8, 2100}, []int{gpu.XCDs, gpu.MaxClockMHz})
+
+	f["42_agent_info.csv"] = []byte("Agent_Type,Name\nGPU,\"gfx9")
+	got := read(t, att.Options{}, f.write(t))
+	assert.Equal(t, captured.waves, got.waves)
+	assert.Regexp(t, `42_agent_info.csv: .*line 2.*copy the file again`, got.messages)
+}

@@ -3,10 +3,10 @@ package att
 import (
 	"fmt"
 	"math/bits"
-	"slices"
 	"strings"
 
 	"github.com/attkit/attkit/internal/gpu"
+	"github.com/attkit/attkit/internal/ranges"
 	"github.com/attkit/attkit/record"
 )
 
@@ -37,7 +37,7 @@ func missingWaves(d *Dispatch, outcomes []*outcome) []record.Diagnostic {
 	case len(places) == 0:
 		return []record.Diagnostic{record.Diagnosticf(record.Warning, record.NoDetailedWave,
 			"no wave ran on the traced shader engines (SE %s); trace more of them (--att-shader-engine-mask) or launch more workgroups",
-			ranges(engines))}
+			ranges.Format(engines))}
 	}
 	return []record.Diagnostic{record.Diagnosticf(record.Warning, record.NoDetailedWave,
 		"the kernel missed the target CU (%s), so there are no instructions; its waves ran on %s; "+
@@ -64,34 +64,11 @@ func placesOf(o *outcome) (places []string) {
 
 func unitName(info record.StreamInfo, sa int, cus []int, simdMask uint8) string {
 	if !gpu.ArchOf(info.Generation).HasWGP {
-		return "CU " + ranges(cus)
+		return "CU " + ranges.Format(cus)
 	}
 	var simds []int
 	for ; simdMask != 0; simdMask &= simdMask - 1 {
 		simds = append(simds, bits.TrailingZeros8(simdMask))
 	}
-	return fmt.Sprintf("SA %d WGP %s SIMD %s", sa, ranges(cus), ranges(simds))
-}
-
-// ranges words a set of numbers, as in "0-3, 8".
-func ranges(numbers []int) string {
-	const most = 12
-	slices.Sort(numbers)
-	numbers = slices.Compact(numbers)
-	var parts []string
-	for first := 0; first < len(numbers); {
-		if len(parts) == most {
-			return strings.Join(parts, ", ") + " and more"
-		}
-		last := first
-		for last+1 < len(numbers) && numbers[last+1] == numbers[last]+1 {
-			last++
-		}
-		part := fmt.Sprint(numbers[first])
-		if last > first {
-			part += fmt.Sprint("-", numbers[last])
-		}
-		parts, first = append(parts, part), last+1
-	}
-	return strings.Join(parts, ", ")
+	return fmt.Sprintf("SA %d WGP %s SIMD %s", sa, ranges.Format(cus), ranges.Format(simds))
 }

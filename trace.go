@@ -26,6 +26,7 @@ import (
 	"sync/atomic"
 
 	"github.com/attkit/attkit/internal/files"
+	"github.com/attkit/attkit/internal/ranges"
 	"github.com/attkit/attkit/internal/source"
 	"github.com/attkit/attkit/internal/source/formats"
 )
@@ -38,6 +39,8 @@ type Options struct {
 	Kernel *regexp.Regexp
 	// Dispatches and Engines, unless empty, keep the streams with those numbers.
 	Dispatches, Engines []int
+	// Keep, if set, keeps only the streams for whose numbers it returns true.
+	Keep func(dispatch, se int) bool
 
 	// Loads place code objects for streams that have no markers.
 	Loads []Load
@@ -142,7 +145,7 @@ func (t *Trace) choose(found []*source.Dispatch) error {
 				continue
 			}
 			ids, engines = append(ids, d.ID), append(engines, s.SE)
-			if keeps(t.options.Dispatches, d.ID) && keeps(t.options.Engines, s.SE) {
+			if keeps(t.options.Dispatches, d.ID) && keeps(t.options.Engines, s.SE) && (t.options.Keep == nil || t.options.Keep(d.ID, s.SE)) {
 				stream := &Stream{Index: len(t.streams), Dispatch: d, SE: s.SE, Path: s.Path, Size: s.Size, input: s}
 				t.streams, d.Streams = append(t.streams, stream), append(d.Streams, stream)
 			}
@@ -153,7 +156,7 @@ func (t *Trace) choose(found []*source.Dispatch) error {
 	}
 	if len(t.streams) == 0 {
 		return fmt.Errorf("no stream has the chosen dispatch and shader engine; the input has dispatches %s and engines %s",
-			ranges(ids), ranges(engines))
+			ranges.Format(ids), ranges.Format(engines))
 	}
 	return nil
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/attkit/attkit/addresstable/internal/span"
 	"github.com/attkit/attkit/internal/codeobject"
-	"github.com/attkit/attkit/isa"
+	"github.com/attkit/attkit/internal/gpu"
 )
 
 // Kernel is an HSA kernel or a PAL shader, and what its waves need. Its names are
@@ -27,7 +27,7 @@ type Kernel struct {
 	// code that loads the arguments when firmware does not.
 	PreloadsArguments bool
 
-	// VGPRs is the vector registers reserved for each lane, a whole number of
+	// VGPRs is the vector registers reserved per lane, a whole number of
 	// the descriptor's blocks of 4 or 8. RDNA hardware rounds it up further. On
 	// gfx90a, gfx942 and gfx950, which have one register file for both kinds,
 	// it includes the AGPRs. On gfx908 it is reserved in each of the two files.
@@ -35,7 +35,7 @@ type Kernel struct {
 	// AGPRs is the accumulation registers used. Without metadata, it is the
 	// part of VGPRs that the descriptor sets aside for them.
 	AGPRs int
-	// SGPRs is the scalar registers reserved for each wave, in blocks of 8.
+	// SGPRs is the scalar registers reserved per wave, in blocks of 8.
 	// RDNA gives every wave a full set, so there it equals UsedSGPRs.
 	SGPRs int
 	// UsedVGPRs and UsedSGPRs are the compiler's counts before rounding.
@@ -47,7 +47,7 @@ type Kernel struct {
 	// LDSBytes is the static LDS of a workgroup. A dispatch can add to it, and
 	// Triton's kernels get all of theirs that way.
 	LDSBytes int
-	// ScratchBytes is the fixed private memory of each lane.
+	// ScratchBytes is the fixed private memory per lane.
 	ScratchBytes int
 	// DynamicStack means that calls can need scratch beyond ScratchBytes.
 	DynamicStack bool
@@ -82,7 +82,7 @@ func (o *Object) kernel(s *symbolSpan) Kernel {
 		LDSBytes: m.LDSBytes, ScratchBytes: m.ScratchBytes, DynamicStack: m.DynamicStack,
 		WaveSize: m.WaveSize, MaxWorkgroupSize: m.MaxWorkgroupSize,
 	}
-	if !o.isRDNA() {
+	if !o.choosesWaveSize() {
 		k.WaveSize = 64
 	}
 	d := s.Value.descriptor
@@ -94,19 +94,18 @@ func (o *Object) kernel(s *symbolSpan) Kernel {
 	k.DynamicStack = k.DynamicStack || d.word(offsetProperties)&propertyDynamicStack != 0
 	k.PreloadsArguments = d.word(offsetProperties)&propertyPreloadLength != 0
 
-	vectorBlocks, scalarBlocks := int(k.Rsrc1&0x3f)+1, int(k.Rsrc1>>6&0xf)+1
-	switch {
-	case o.isRDNA() && d.wave32():
-		k.WaveSize, k.VGPRs = 32, 8*vectorBlocks
-	case o.isRDNA():
-		k.WaveSize, k.VGPRs = 64, 4*vectorBlocks
-	case o.target == isa.GFX908:
-		k.VGPRs, k.SGPRs = 4*vectorBlocks, 8*scalarBlocks
-	default:
-		k.VGPRs, k.SGPRs = 8*vectorBlocks, 8*scalarBlocks
-		if firstAGPR := 4 * (int(k.Rsrc3&0x3f) + 1); !hasMetadata {
-			k.AGPRs = max(k.VGPRs-firstAGPR, 0)
-		}
+	chip := gpu.OfTarget(o.target)
+	k.WaveSize = 64
+	if chip.HasWGP && d.wave32() {
+		k.WaveSize = 32
+	}
+	k.VGPRs = chip.ReservedVGPRs(k.Rsrc1, k.WaveSize)
+	if chip.SGPRs > 0 {
+		k.SGPRs = 8 * int(k.Rsrc1>>6&0xf+1)
+	}
+	if chip.UnifiedAGPRs && !hasMetadata {
+		firstAGPR := 4 * int(k.Rsrc3&0x3f+1)
+		k.AGPRs = max(k.VGPRs-firstAGPR, 0)
 	}
 	return k
 }

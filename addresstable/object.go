@@ -18,6 +18,7 @@ import (
 	"github.com/attkit/attkit/addresstable/internal/debuginfo"
 	"github.com/attkit/attkit/internal/codeobject"
 	"github.com/attkit/attkit/internal/files"
+	"github.com/attkit/attkit/internal/gpu"
 	"github.com/attkit/attkit/isa"
 )
 
@@ -50,7 +51,8 @@ func Open(path string) (*Object, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	if size > codeobject.MaxSize {
-		return nil, fmt.Errorf("%s: a code object may have at most %d MiB: build the traced kernels by themselves", path, codeobject.MaxSize>>20)
+		return nil, fmt.Errorf("%s: a code object may have at most %d MiB: build the traced kernels by themselves",
+			path, codeobject.MaxSize>>20)
 	}
 	image := make([]byte, size)
 	if _, err := f.ReadAt(image, 0); err != nil {
@@ -173,8 +175,8 @@ func (o *Object) Section(name string) []byte {
 	return nil
 }
 
-// isRDNA reports whether kernels choose their wave size.
-func (o *Object) isRDNA() bool { return o.target.Generation() >= 10 }
+// choosesWaveSize reports whether kernels may have 32 lanes as well as 64.
+func (o *Object) choosesWaveSize() bool { return gpu.OfTarget(o.target).HasWGP }
 
 // Frame is one level of the inline stack at an address.
 type Frame struct {

@@ -46,12 +46,12 @@ func (c Change) Changed() bool {
 }
 
 // A KernelDiff compares one kernel. Its Classes, Opcodes and Instructions are in
-// cycles for each wave, so they sum to MeanWave, the last two but for the time
+// cycles per wave, so they sum to MeanWave, the last two but for the time
 // that has no address. Each list has the largest change first.
 type KernelDiff struct {
 	Kernel      string `json:"kernel" unit:"text" doc:"Name of the kernel"`
 	KernelAfter string `json:"kernel_after" unit:"text" doc:"Name of the kernel in the second trace"`
-	// Detailed says that MeanWave is of the waves traced in detail. If either trace
+	// Detailed says that MeanWave is of the instruction-traced waves. If either trace
 	// has none, it is of all waves and the lists are empty.
 	Detailed bool `json:"detailed" unit:"boolean" doc:"Whether the waves compared are the instruction-traced ones"`
 	// Waves counts the whole waves behind MeanWave, which is nil without any.
@@ -107,7 +107,7 @@ type LoopChange struct {
 type OpcodeChange struct {
 	Mnemonic string `json:"mnemonic" unit:"name" doc:"Opcode"`
 	Change   `unit:"cycles" doc:"Time per wave"`
-	// Stall and Hits are for each wave too.
+	// Stall and Hits are per wave too.
 	Stall Change `json:"stall" unit:"cycles" doc:"Stall per wave"`
 	Hits  Change `json:"hits" unit:"count" doc:"Executions per wave"`
 }
@@ -233,7 +233,7 @@ func compareLoops(before, after *side, p pair[*Loop]) LoopChange {
 	}
 }
 
-// A siteFigure is a site's cycles, stall and hits for each wave.
+// A siteFigure is a site's cycles, stall and hits per wave.
 type siteFigure struct {
 	cycles      noise.Estimate
 	stall, hits float64

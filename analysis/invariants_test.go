@@ -13,8 +13,9 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/analysis"
-	"github.com/attkit/attkit/internal/assembly"
 	"github.com/attkit/attkit/internal/demo"
+	"github.com/attkit/attkit/internal/testkit/asmtest"
+	"github.com/attkit/attkit/internal/testkit/corpus"
 )
 
 // checkInvariants checks what must hold of any trace, damaged or not.
@@ -92,20 +93,6 @@ func TestResultsDoNotDependOnWorkersOrCompany(t *testing.T) {
 	assert.JSONEq(t, string(want), string(got))
 }
 
-// analyseBothWays requires the assembly and Go loops to give the same results.
-func analyseBothWays(t *testing.T, dir string) *analysis.Results {
-	t.Helper()
-	fast := analyse(t, dir)
-	defer func(was bool) { assembly.Enabled = was }(assembly.Enabled)
-	assembly.Enabled = false
-	want, err := json.Marshal(analyse(t, dir))
-	require.NoError(t, err)
-	got, err := json.Marshal(fast)
-	require.NoError(t, err)
-	require.True(t, bytes.Equal(want, got), "the assembly's results differ from Go's")
-	return fast
-}
-
 // damage analyses a copy of a stream in which some bytes are replaced, and its end cut.
 func damage(t *testing.T, stream []byte, dir, name string, random *rand.Rand) {
 	t.Helper()
@@ -132,5 +119,55 @@ func TestDamagedTraces(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 20 {
 		damage(t, stream, dir, name, random)
+	}
+}
+
+// analyseBothWays also requires the assembly and Go loops to give the same results.
+func analyseBothWays(t *testing.T, dir string) *analysis.Results {
+	t.Helper()
+	fast := analyse(t, dir)
+	t.Run("assembly", func(t *testing.T) {
+		asmtest.Need(t)
+		var portable *analysis.Results
+		asmtest.Without(func() { portable = analyse(t, dir) })
+		require.True(t, bytes.Equal(marshal(t, portable), marshal(t, fast)), "the assembly's results differ from Go's")
+	})
+	return fast
+}
+
+func marshal(t *testing.T, value any) []byte {
+	text, err := json.Marshal(value)
+	require.NoError(t, err)
+	return text
+}
+
+func TestResultsReadBackFromJSON(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, demo.Save(dir, false))
+	require.NoError(t, os.Truncate(filepath.Join(dir, "synthetic_1_shader_engine_1_1.att"), 20_000))
+	r := analyse(t, dir)
+	require.NotEmpty(t, r.Summary.Diagnostics)
+	var back analysis.Results
+	require.NoError(t, json.Unmarshal(marshal(t, r), &back))
+	assert.Equal(t, string(marshal(t, r)), string(marshal(t, &back)))
+	assert.Equal(t, r.Hotspots.Group(analysis.ByLine), back.Hotspots.Group(analysis.ByLine))
+	assert.Len(t, analysis.Annotate(back.Hotspots, back.Loops), len(r.Hotspots.Instructions))
+
+	read := back.Summary.Diagnostics[0]
+	assert.Zero(t, read.Dispatch.GPU())
+	_, err := read.Stream.Open()
+	assert.ErrorContains(t, err, "no open trace")
+}
+
+func TestTheSummaryAloneHasTheSameKernelIDs(t *testing.T) {
+	dir := corpus.Case(t, "gfx950-four-dispatches")
+	summary, err := analysis.Summarize(t.Context(), open(t, dir, att.Options{}))
+	require.NoError(t, err)
+	kernels := analyse(t, dir).Hotspots.Kernels
+	require.Greater(t, len(kernels), 1)
+	for _, d := range summary.Dispatches {
+		for _, k := range d.Kernels {
+			assert.Equal(t, []any{k.Name, k.PC}, []any{kernels[k.KernelID].Name, kernels[k.KernelID].PC})
+		}
 	}
 }

@@ -46,7 +46,7 @@ type Loop struct {
 	Iterations int64 `json:"iterations" unit:"count" doc:"Iterations, over all waves"`
 	// Trips is the iterations of each entry.
 	Trips Distribution `json:"trips" unit:"count" doc:"Iterations of one entry"`
-	// IterationCycles covers the entries that went round more than once.
+	// IterationCycles covers the entries that iterated more than once.
 	IterationCycles Distribution `json:"iteration_cycles" unit:"cycles" doc:"Length of one iteration"`
 
 	// Cycles is the waves' time in the loop. PrologueCycles and EpilogueCycles

@@ -67,7 +67,7 @@ type Kernel struct {
 	CodeObject uint64 `json:"code_object" unit:"id" doc:"Code object within the process"`
 	PC         uint64 `json:"pc" unit:"address" doc:"ELF virtual address in the code object"`
 	Dispatches int    `json:"dispatches" unit:"count" doc:"Dispatches in which it ran"`
-	// Waves counts the waves traced in detail, and WaveCycles sums their lifetimes.
+	// Waves counts the instruction-traced waves, and WaveCycles sums their lifetimes.
 	Waves      int64 `json:"waves" unit:"count" doc:"Instruction-traced waves"`
 	WaveCycles int64 `json:"wave_cycles" unit:"cycles" doc:"Sum of the waves' lifetimes"`
 	// EmptyWaves counts those of them for which the trace has no instruction, and

@@ -67,7 +67,7 @@ type KernelSummary struct {
 	// Limit is nil if the GPU or the kernel's resources are unknown.
 	Limit *occupancy.Limit `json:"limit"`
 
-	// The rest covers the waves traced in detail. DetailedCycles sums their lifetimes.
+	// The rest covers the instruction-traced waves. DetailedCycles sums their lifetimes.
 	DetailedWaves  int64       `json:"detailed_waves"`
 	DetailedCycles int64       `json:"detailed_cycles"`
 	Instructions   int64       `json:"instructions"`
@@ -193,7 +193,7 @@ type summarizer struct {
 	listed []*kernel
 }
 
-// kernelDetail is what the waves traced in detail add to a kernel's summary.
+// kernelDetail is what the instruction-traced waves add to a kernel's summary.
 type kernelDetail struct {
 	KernelSummary
 	whole      *kernel

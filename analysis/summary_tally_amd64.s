@@ -1,7 +1,7 @@
 //go:build !purego
 
 #include "textflag.h"
-#include "../internal/assembly/record_amd64.h"
+#include "record_amd64.h"
 
 // RAISE makes each element of value at least that of floor.
 #define RAISE(floor, value) \

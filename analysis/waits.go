@@ -61,7 +61,7 @@ type Barrier struct {
 	Meetings int64 `json:"meetings" unit:"count" doc:"Barrier instances at which several instruction-traced waves were seen"`
 	// Lateness is the mean time by which the last wave trailed the others' mean.
 	Lateness float64 `json:"lateness" unit:"cycles" doc:"Mean time by which the last wave trailed the others"`
-	// Last says which waves came last, the most frequent first.
+	// Last says which waves was last to arrive, the most frequent first.
 	Last []Latecomer `json:"last"`
 	// Classes and Sites say where the last wave spent more than the others since
 	// the barrier before, in cycles for each meeting, the largest first.
@@ -69,7 +69,7 @@ type Barrier struct {
 	Sites   []SiteDelta  `json:"sites"`
 }
 
-// A Latecomer is a wave that came last to a barrier.
+// A Latecomer is a wave that was last to arrive to a barrier.
 type Latecomer struct {
 	// Wave counts a workgroup's traced waves from 0, in the order they started.
 	Wave     int   `json:"wave" unit:"index" doc:"Wave within its workgroup, in order of start"`

@@ -25,7 +25,7 @@ type Waves struct {
 // Lifetimes describes one kernel's waves whose start and end the trace holds.
 type Lifetimes struct {
 	KernelRef
-	// All covers every compute unit, and Detailed the waves traced in detail.
+	// All covers every compute unit, and Detailed the instruction-traced waves.
 	All      Distribution `json:"all" unit:"cycles" doc:"Lifetime of all waves"`
 	Detailed Distribution `json:"detailed" unit:"cycles" doc:"Lifetime of the instruction-traced waves"`
 	// Cut counts the detailed waves left out because their end is missing.
@@ -45,7 +45,7 @@ type Bin struct {
 	Detailed int64 `json:"detailed_waves" unit:"count" doc:"Instruction-traced waves"`
 }
 
-// A WaveRef names a wave that was traced in detail.
+// A WaveRef names a wave that was instruction-traced.
 type WaveRef struct {
 	Dispatch     int   `json:"dispatch" unit:"id" doc:"Number of the dispatch; unique only within a process"`
 	SE           int   `json:"se" unit:"index" doc:"Shader engine"`

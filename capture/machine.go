@@ -15,6 +15,7 @@ import (
 
 	"github.com/attkit/attkit/capture/internal/kfd"
 	"github.com/attkit/attkit/capture/internal/system"
+	"github.com/attkit/attkit/internal/gpu"
 )
 
 // machine is the computer as a program with a given environment finds it. The
@@ -107,9 +108,13 @@ func (m *machine) checkDriver() ([]kfd.GPU, Check) {
 			"run on a machine with an AMD GPU, install its driver, and load it with `sudo modprobe amdgpu`",
 		})
 	case len(gpus) == 0 && hidden > 0:
-		return nil, failed("driver", Problem{"the device cgroup hides every AMD GPU", "ask the job scheduler for a GPU, or " + containerRemedy})
+		return nil, failed("driver", Problem{
+			"the device cgroup hides every AMD GPU", "ask the job scheduler for a GPU, or " + containerRemedy,
+		})
 	case len(gpus) == 0:
-		return nil, failed("driver", Problem{"no AMD GPU: the amdgpu driver is loaded, but lists none", "see `sudo dmesg | grep -i amdgpu` for why"})
+		return nil, failed("driver", Problem{
+			"no AMD GPU: the amdgpu driver is loaded, but lists none", "see `sudo dmesg | grep -i amdgpu` for why",
+		})
 	}
 	driver := strings.TrimSpace("amdgpu " + m.readLine("/sys/module/amdgpu/version"))
 	if release := m.readLine("/proc/sys/kernel/osrelease"); release != "" {
@@ -128,7 +133,9 @@ func (m *machine) checkDevice(name string) (Check, error) {
 	case errors.Is(err, syscall.EACCES):
 		return failed(name, Problem{"this user may not open " + name, groupRemedy(ownerOf(m.path(name)))}), err
 	case errors.Is(err, syscall.EPERM):
-		return failed(name, Problem{"the device cgroup denies access to " + name, "ask the job scheduler for this GPU, or " + containerRemedy}), err
+		return failed(name, Problem{
+			"the device cgroup denies access to " + name, "ask the job scheduler for this GPU, or " + containerRemedy,
+		}), err
 	}
 	return failed(name, Problem{err.Error(), "see `sudo dmesg | grep -i amdgpu` for why"}), err
 }
@@ -164,20 +171,22 @@ func groupRemedy(owner membership) string {
 	case owner.inDatabase:
 		return fmt.Sprintf("log in again: you were added to the group %s after this session began", owner.name)
 	}
-	return fmt.Sprintf("join the group that owns it with `sudo usermod -aG %s $USER` and log in again; for a container, use --group-add %d", owner.name, owner.id)
+	return fmt.Sprintf("join the group that owns it with `sudo usermod -aG %s $USER` and log in again; "+
+		"for a container, use --group-add %d", owner.name, owner.id)
 }
 
 // checkPower returns false for a GPU whose performance level does not matter.
-func (m *machine) checkPower(gpu kfd.GPU) (Check, bool) {
-	level := m.readLine(gpu.PowerLevelFile())
-	name, state := "power", fmt.Sprintf("%s at %s has the performance level %s", gpu.Name, gpu.PCIAddress, level)
+func (m *machine) checkPower(node kfd.GPU) (Check, bool) {
+	level := m.readLine(node.PowerLevelFile())
+	name, state := "power", fmt.Sprintf("%s at %s has the performance level %s", node.Name, node.PCIAddress, level)
+	matters := gpu.ArchNamed(node.Name).TraceUnit.NeedsStablePower
 	if strings.HasPrefix(level, "profile_") {
-		return passed(name, state), generation(gpu.Name) >= 11
+		return passed(name, state), matters
 	}
 	return warned(name, Problem{
 		state + ", which may stop the clock of the trace unit",
-		"as root, run `amd-smi set -l stable_std`, or write profile_standard to " + gpu.PowerLevelFile() + " (auto restores it)",
-	}), generation(gpu.Name) >= 11 && level != ""
+		"as root, run `amd-smi set -l stable_std`, or write profile_standard to " + node.PowerLevelFile() + " (auto restores it)",
+	}), matters && level != ""
 }
 
 // checkEnvironment returns a check for each variable that is in the way.

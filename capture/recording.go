@@ -27,7 +27,7 @@ type recording struct {
 	slots []uint64 // of the kernels in trace.Dispatches
 }
 
-func (p *process) addDispatch(g *gpu, words []uint64) error {
+func (p *process) addDispatch(g *gpuAgent, words []uint64) error {
 	slot := words[2]
 	if slot >= uint64(len(p.kernels)) {
 		return errors.New("dispatch of an unknown kernel")
@@ -44,9 +44,12 @@ func (p *process) addDispatch(g *gpu, words []uint64) error {
 	r.trace.Dispatches = append(r.trace.Dispatches, dispatch)
 	r.trace.Dispatch = r.trace.Dispatches[0].ID
 	r.trace.CodeObjects = append(r.trace.CodeObjects, words[12:]...)
-	p.log.Info("dispatch", "gpu", g.GPUIndex, "id", dispatch.ID, "kernel", dispatch.Kernel, "grid", dispatch.Grid, "markers", len(words[12:]))
+	p.log.Info("dispatch", "gpu", g.GPUIndex, "id", dispatch.ID, "kernel", dispatch.Kernel,
+		"grid", dispatch.Grid, "markers", len(words[12:]))
 	if slot != 0 && !slices.Contains(r.trace.CodeObjects, k.object) {
-		p.session.report(Problem{"aqlprofile made no marker for the code of " + shorten(dispatch.Kernel) + ", so AMD's tools cannot resolve it", reportRemedy})
+		p.session.report(Problem{
+			"aqlprofile made no marker for the code of " + shorten(dispatch.Kernel) + ", so AMD's tools cannot resolve it", reportRemedy,
+		})
 	}
 	return nil
 }
@@ -60,7 +63,7 @@ func (m *meter) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-func (p *process) addStream(g *gpu, engine uint64, data io.Reader) error {
+func (p *process) addStream(g *gpuAgent, engine uint64, data io.Reader) error {
 	trace := &g.recording.trace
 	if g.plan.engineMask>>engine&1 == 0 || len(trace.Dispatches) == 0 {
 		return errors.New("unexpected stream")
@@ -76,7 +79,7 @@ func (p *process) addStream(g *gpu, engine uint64, data io.Reader) error {
 	return nil
 }
 
-// statusOf judges a stream by its size, which from gfx10 on is the only sign of
+// statusOf infers a stream's status from its size, which from gfx10 on is the only sign of
 // a full buffer.
 func (p *plan) statusOf(size meter) manifest.Status {
 	switch {
@@ -97,10 +100,7 @@ func (p *plan) applyStatus(streams []manifest.Stream, result uint64, control []b
 	const trailer = 256
 	recordSize := (len(control) - trailer) / max(1, p.engines)
 	known := (recordSize == 16 || recordSize == 32) && len(control) == recordSize*p.engines+trailer
-	faultBit, fullBit := uint32(1<<24), uint32(0)
-	if p.generation == 9 {
-		faultBit, fullBit = 1<<28, 1<<31
-	}
+	faultBit, fullBit := p.arch.TraceUnit.FaultBit, p.arch.TraceUnit.FullBit
 	for i := range streams {
 		if !known {
 			break
@@ -124,12 +124,13 @@ func (p *plan) applyStatus(streams []manifest.Stream, result uint64, control []b
 	}
 }
 
-func (p *process) endTrace(g *gpu, outcome, result uint64, control []byte) {
+func (p *process) endTrace(g *gpuAgent, outcome, result uint64, control []byte) {
 	r := g.recording
 	g.recording = nil
 	defer r.lock.Close()
 	trace := r.trace
-	p.log.Info("trace ended", "gpu", g.GPUIndex, "dispatch", trace.Dispatch, "outcome", outcome, "status", hex(result), "control", fmt.Sprintf("%x", control))
+	p.log.Info("trace ended", "gpu", g.GPUIndex, "dispatch", trace.Dispatch, "outcome", outcome,
+		"status", hex(result), "control", fmt.Sprintf("%x", control))
 	if len(trace.Dispatches) == 0 {
 		return
 	}
@@ -141,10 +142,12 @@ func (p *process) endTrace(g *gpu, outcome, result uint64, control []byte) {
 			"make the program wait for the kernel, or raise --watchdog if it runs long",
 		})
 	case len(trace.Streams) < engines && !p.troubled || result != 0 && result != statusFull && result != statusFault:
-		p.fail(Problem{fmt.Sprintf("%d of %d streams of %s were saved (aqlprofile's status is %#x)", len(trace.Streams), engines, name, result), reportRemedy})
+		p.fail(Problem{fmt.Sprintf("%d of %d streams of %s were saved (aqlprofile's status is %#x)",
+			len(trace.Streams), engines, name, result), reportRemedy})
 	case outcome == wire.CutShort:
 		p.session.report(Problem{
-			fmt.Sprintf("the trace that begins with %s ends after %s, as no more followed on its queue in time", name, plural(len(trace.Dispatches), "kernel")),
+			fmt.Sprintf("the trace that begins with %s ends after %s, as no more followed on its queue in time",
+				name, plural(len(trace.Dispatches), "kernel")),
 			"lower --consecutive-kernels",
 		})
 	}
@@ -158,7 +161,8 @@ func (p *process) endTrace(g *gpu, outcome, result uint64, control []byte) {
 	for i, slot := range r.slots {
 		k, iteration := &p.kernels[slot], trace.Dispatches[i].Iteration
 		k.traced++
-		if k.selected && slices.ContainsFunc(p.options.Iterations, func(r Range) bool { return r.First <= iteration && iteration <= r.Last }) {
+		if k.selected &&
+			slices.ContainsFunc(p.options.Iterations, func(r Range) bool { return r.First <= iteration && iteration <= r.Last }) {
 			k.wanted++
 		}
 	}

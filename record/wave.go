@@ -1,6 +1,6 @@
 package record
 
-// A Wave is one part of a wave that was traced in detail. A long wave arrives
+// A Wave is one part of a wave that was instruction-traced. A long wave arrives
 // in several parts, in consecutive or later batches; its Instructions and
 // States are those of the parts laid end to end. Any part may have none,
 // but the wave's last instruction is in its last part.

@@ -3,11 +3,9 @@ package main
 import (
 	"bufio"
 	"context"
-	"fmt"
 	"io"
 	"os"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/goccy/go-json"
@@ -52,7 +50,7 @@ func newApp(stdin io.Reader, stdout, stderr io.Writer) *app {
 func (a *app) addCommonFlags(root *cobra.Command) {
 	flags := root.PersistentFlags()
 	flags.BoolVar(&a.json, "json", false, "print JSON instead of text")
-	flags.IntVarP(&a.jobs, "jobs", "j", 0, "decode `N` streams at once (default: one for each processor)")
+	flags.IntVarP(&a.jobs, "jobs", "j", 0, "decode `N` streams at once (default: one per processor)")
 	flags.StringVar(&a.kernel, "kernel", "", "keep the kernels whose name matches `REGEX`")
 	flags.Var(&a.dispatches, "dispatch", "keep these dispatches, as in 3 or 1,4-6")
 	flags.Var(&a.engines, "se", "keep these shader engines, as in 0 or 0,2-3")
@@ -87,8 +85,8 @@ func (a *app) open(ctx context.Context, inputs []string) (*att.Trace, error) {
 		return nil, usagef("--jobs must not be negative")
 	}
 	options := att.Options{
-		Kernel: pattern, Dispatches: a.dispatches, Engines: a.engines, Code: a.code,
-		Stdin: a.stdin, Jobs: a.jobs, Progress: a.progress.on(a.stderr),
+		Kernel: pattern, Code: a.code, Stdin: a.stdin, Jobs: a.jobs, Progress: a.progress.on(a.stderr),
+		Keep: func(dispatch, se int) bool { return a.dispatches.keeps(dispatch) && a.engines.keeps(se) },
 	}
 	for _, load := range a.loads {
 		at := strings.LastIndex(load, "@")
@@ -138,30 +136,4 @@ func (a *app) printJSON(result any) error {
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil || path == files.Stdin
-}
-
-// A numberList is a flag such as 1,4-6. It may be repeated.
-type numberList []int
-
-func (l *numberList) Type() string { return "LIST" }
-
-func (l *numberList) String() string { return strings.Trim(fmt.Sprint([]int(*l)), "[]") }
-
-func (l *numberList) Set(text string) error {
-	const longestRange = 1 << 20
-	for part := range strings.SplitSeq(text, ",") {
-		from, to, isRange := strings.Cut(strings.TrimSpace(part), "-")
-		if !isRange {
-			to = from
-		}
-		first, firstErr := strconv.ParseUint(from, 10, 31)
-		last, lastErr := strconv.ParseUint(to, 10, 31)
-		if firstErr != nil || lastErr != nil || last < first || last-first > longestRange {
-			return fmt.Errorf("%q is not a number or a range such as 4-6", part)
-		}
-		for n := first; n <= last; n++ {
-			*l = append(*l, int(n))
-		}
-	}
-	return nil
 }

@@ -201,7 +201,7 @@ func (a *app) sameSelection(k kernelRow, oneOfMany bool) (args []string) {
 		add("--dispatch", fmt.Sprint(k.dispatch.Dispatch))
 	}
 	if len(a.engines) > 0 {
-		add("--se", strings.ReplaceAll(a.engines.String(), " ", ","))
+		add("--se", a.engines.String())
 	}
 	if a.kernel != "" {
 		add("--kernel", a.kernel)

@@ -2,11 +2,15 @@ package report_test
 
 import (
 	"bytes"
+	"compress/zlib"
 	"context"
+	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -67,7 +71,7 @@ func TestManyDispatches(t *testing.T) {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, fmt.Sprintf("1_1_shader_engine_0_%d.att", id)), stream.Bytes(), 0o666))
 	}
 	b := newTab(t).open(dir)
-	assert.Contains(t, b.text("#kernels .caption"), "1,100 waves, 1,100 in detail, 1,100 instructions")
+	assert.Contains(t, b.text("#kernels .caption"), "1,100 waves, 1,100 instruction-traced, 1,100 instructions")
 	for _, admission := range []string{"1,000 of 1,100 dispatches are listed", "kept for 48 dispatches", "has 48 of 1,100 instructions"} {
 		assert.Contains(t, b.text("#contents"), admission)
 	}
@@ -105,4 +109,31 @@ func TestCommand(t *testing.T) {
 	kept, err := os.ReadFile(output)
 	require.NoError(t, err)
 	assert.True(t, bytes.Equal(page, kept), "a failure leaves the earlier report")
+}
+
+// Without a code object, only the launches' names tell the two kernels apart.
+func TestTwoKernelsAtOneAddressAreBothListed(t *testing.T) {
+	dir := t.TempDir()
+	for id, name := range []string{"first", "second"} {
+		s := encode.New(9)
+		s.Launch(40, encode.Launch{Address: 0x1000, Workgroup: [3]uint32{64, 1, 1}})
+		s.Start(100, record.Place{}).End(400 - 100*int64(id))
+		prefix := filepath.Join(dir, fmt.Sprint("app_v", id))
+		require.NoError(t, os.WriteFile(prefix+"_se0.att", s.Bytes(), 0o600))
+		require.NoError(t, os.WriteFile(prefix+"_kernel.txt", []byte("dispatch[1]: "+name+".kd\n"), 0o600))
+	}
+	index := indexOf(t, write(t, dir, 0, report.Options{})).list("traces")[0]
+	assert.Len(t, index.list("kernels"), 2)
+	for id, dispatch := range index.list("dispatches") {
+		assert.EqualValues(t, id, dispatch.list("runs")[0].number("kernel_id"))
+	}
+}
+
+// indexOf returns the last part of a page, which lists its kernels and dispatches.
+func indexOf(t *testing.T, page []byte) (index object) {
+	parts := regexp.MustCompile(`octet-stream">([^<]*)<`).FindAllSubmatch(page, -1)
+	text, err := zlib.NewReader(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(parts[len(parts)-1][1])))
+	require.NoError(t, err)
+	require.NoError(t, json.NewDecoder(text).Decode(&index))
+	return index
 }

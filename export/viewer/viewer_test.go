@@ -105,8 +105,8 @@ func TestRoundTripSynthetic(t *testing.T) {
 }
 
 func TestRoundTripCorpus(t *testing.T) {
-	for _, expected := range corpus.Glob(t, "*/expected/occupancy.tsv.gz") {
-		dir := filepath.Dir(filepath.Dir(expected))
+	for _, name := range corpus.ReadDigests(t).Cases() {
+		dir := corpus.Case(t, name)
 		t.Run(filepath.Base(dir), func(t *testing.T) { sameRecords(t, dir) })
 	}
 }

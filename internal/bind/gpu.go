@@ -36,7 +36,7 @@ func (b *matched) identifyGPU() {
 	b.gpu.Target, _ = isa.ParseTarget(b.gpu.Chip) // an unknown chip has no target
 
 	usesLDS := func(k streamStart) bool { return k.launch != nil && k.launch.LDSBytes > 0 }
-	if b.gpu.Target == 0 && gpu.ArchOf(generation).LDSBlockVaries() && slices.ContainsFunc(b.starts(), usesLDS) {
+	if b.gpu.Target == 0 && gpu.ArchOf(generation).LDSGranuleVaries() && slices.ContainsFunc(b.starts(), usesLDS) {
 		b.diagnostics = append(b.diagnostics, record.Diagnosticf(record.Note, record.UnknownGPU,
 			"nothing names the GPU, so LDS sizes are read as on MI200 and MI300; on MI350 they are 2.5 times as large; "+
 				"supply a code object to settle it"))

@@ -12,12 +12,12 @@ import (
 // A Decoder turns gfx9 tokens into records.
 type Decoder struct {
 	*core.Core
-	// slots are those of the traced CU, indexed by SIMD<<4 | slot.
+	// slots are those of the target CU, indexed by SIMD<<4 | slot.
 	slots [64]slot
 	// phase estimates where the SIMDs are in their 4-cycle issue rotation. All
 	// waves share it, so they cannot be decoded apart.
 	phase uint64
-	clock Clock
+	clock clock
 
 	// resident has, for every wave slot of the engine, its kernel plus 1.
 	resident [1 << 10]record.KernelID
@@ -25,16 +25,9 @@ type Decoder struct {
 	realtime realtime
 }
 
-// New returns a decoder for the stream that opens with the given header word.
-func New(c *core.Core, header uint64) *Decoder {
-	c.Batch.Info.TracedCU = uint8(token.Gfx9HeaderCU.Of(header))
-	c.Batch.Info.TracedSIMDs = uint8(token.Gfx9HeaderSIMDs.Of(header))
-	return &Decoder{Core: c, phase: 3}
-}
-
 // sizes holds the length of each type of token, in 2-byte units, a nibble each.
 var sizes = func() (packed uint64) {
-	for first, spec := range token.FormatOf(9).ByFirstByte[:16] {
+	for first, spec := range token.Gfx9().ByFirstByte[:16] {
 		packed |= uint64(spec.Bits/16) << (4 * first)
 	}
 	return packed
@@ -42,23 +35,23 @@ var sizes = func() (packed uint64) {
 
 func sizeOf(word uint64) int { return int(sizes>>(word&15*4)&15) * 2 }
 
-// Decode implements [core.Family].
+// Decode implements [core.Decoder].
 func (d *Decoder) Decode(w *core.Window) int {
 	pos := 0
 	if w.Offset == 0 {
 		pos = token.HeaderSize
-		d.Findings.CheckOpening(token.HeaderSize, noise, sample(w, pos))
+		d.Faults.CheckOpening(token.HeaderSize, noise, sample(w, pos))
 	}
 	limit := w.Limit()
 	hotLimit := limit - core.Overrun
-	for pos < limit && !d.Findings.Abandoned {
+	for pos < limit && !d.Faults.Abandoned {
 		if assembly.Enabled {
 			pos = d.staged(w, pos, hotLimit)
 		} else {
 			pos = d.common(w, pos, hotLimit)
 		}
 		word := w.Word(uint16(pos))
-		if pos >= limit || pos+sizeOf(word) > w.Len || d.Findings.Abandoned {
+		if pos >= limit || pos+sizeOf(word) > w.Len || d.Faults.Abandoned {
 			break
 		}
 		d.token(w, pos, word, d.clock.Advance(w, pos, word))
@@ -74,7 +67,7 @@ func delta(word uint64) int64 { return int64(token.Gfx9Delta.Of(word)) * token.G
 // token takes any token.
 func (d *Decoder) token(w *core.Window, pos int, word uint64, time int64) {
 	if badSlot(word) {
-		d.Findings.BadToken(w.Offset+int64(pos), noise, func() core.Sample { return sample(w, pos) })
+		d.Faults.BadToken(w.Offset+int64(pos), noise, func() core.Sample { return sample(w, pos) })
 		return
 	}
 	switch word & 15 {
@@ -122,7 +115,7 @@ func (d *Decoder) misc(word uint64, time int64) {
 	}
 }
 
-// Finish implements [core.Family].
+// Finish implements [core.Decoder].
 func (d *Decoder) Finish(length int64) {
 	for i := range d.slots {
 		if s := &d.slots[i]; s.wave != nil {
@@ -131,14 +124,15 @@ func (d *Decoder) Finish(length int64) {
 	}
 	for _, kernel := range d.resident {
 		if kernel != 0 {
-			d.Findings.Resident++
+			d.Faults.Resident++
 		}
 	}
 	d.closeCounters()
-	d.Findings.Restarts = d.clock.restarts
-	if surplus := (length - token.HeaderSize) % token.BlockSize; surplus != 0 && !d.Findings.Abandoned {
-		d.Findings.Add(record.Error, record.Damaged,
-			"damaged or cut short: %d bytes are not a header and whole %d-byte blocks, so what was decoded may be false; copy the file again, or record the trace again",
+	d.Faults.Restarts = d.clock.restarts
+	if surplus := (length - token.HeaderSize) % token.BlockSize; surplus != 0 && !d.Faults.Abandoned {
+		d.Faults.Add(record.Error, record.Damaged,
+			"damaged or cut short: %d bytes are not a header and whole %d-byte blocks, so what was decoded may be false; "+
+				"copy the file again, or record the trace again",
 			length, token.BlockSize)
 	}
 }

@@ -13,7 +13,7 @@ import (
 type Decoder struct {
 	*core.Core
 	layout
-	scanner Scanner
+	scanner scanner
 	// window is the one being decoded.
 	window *core.Window
 	// readyTaken is the position in the window, in nibbles, up to which READY
@@ -25,33 +25,24 @@ type Decoder struct {
 	afterLoss bool
 
 	// slots are those of the traced SIMD.
-	slots [32]slot
+	slots [record.MaxSlotsPerSIMD]slot
 	ops   [256]op
-	// locations are indexed by SA<<11 | WGP<<7 | SIMD<<5 | slot.
-	locations [1 << 12]location
-	// setAside has the kernel of each location's saved wave.
-	setAside map[record.Place]record.KernelID
+	// locations are indexed by [record.Place.Index].
+	locations [record.NumPlaces]location
+	// savedKernels has the kernel of each location's saved wave.
+	savedKernels map[record.Place]record.KernelID
 }
 
-// New returns a decoder for a stream of the core's generation.
-func New(c *core.Core) *Decoder {
-	generation := c.Batch.Info.Generation
-	d := &Decoder{Core: c, layout: *layouts[generation-10](), scanner: NewScanner(generation)}
-	if !c.RoutineEvents {
-		d.ignoredFlags = routineFlags(generation)
-	}
-	return d
-}
-
-// Decode implements [core.Family].
+// Decode implements [core.Decoder].
 func (d *Decoder) Decode(w *core.Window) int {
 	s := &d.scanner
-	if d.window = w; w.Offset == 0 {
-		d.Findings.CheckOpening(token.HeaderSize, noise, s.sample(w, 2*token.HeaderSize))
+	d.window = w
+	if w.Offset == 0 {
+		d.Faults.CheckOpening(token.HeaderSize, noise, s.sample(w, 2*token.HeaderSize))
 	}
 	limit := 2 * w.Limit()
 	hotLimit := limit - 2*core.Overrun
-	for s.Nibble < limit && !d.Findings.Abandoned {
+	for s.Nibble < limit && !d.Faults.Abandoned {
 		switch {
 		case s.continued || d.afterLoss:
 		case assembly.Enabled:
@@ -62,13 +53,13 @@ func (d *Decoder) Decode(w *core.Window) int {
 		switch spec, word, at := s.Next(w, limit); {
 		case spec == nil:
 		case s.isBad(spec, word):
-			d.Findings.BadToken(w.Offset+int64(at/2), noise, func() core.Sample { return s.sample(w, at) })
+			d.Faults.BadToken(w.Offset+int64(at/2), noise, func() core.Sample { return s.sample(w, at) })
 		default:
 			d.token(spec, word, s.Now)
 		}
 	}
 	for i := range d.slots {
-		d.slots[i].settleCut()
+		d.slots[i].updateCut()
 	}
 	d.Batch.Time = s.Now
 	done := s.Nibble / 2
@@ -107,19 +98,19 @@ func (d *Decoder) token(spec *token.Spec, word uint64, time int64) {
 	}
 }
 
-// Finish implements [core.Family].
+// Finish implements [core.Decoder].
 func (d *Decoder) Finish(length int64) {
 	for i := range d.slots {
 		d.slots[i].vacate()
 	}
 	for _, l := range d.locations {
 		if l != 0 {
-			d.Findings.Resident++
+			d.Faults.Resident++
 		}
 	}
 	// RDNA streams may stop in the middle of a token, so only the length tells.
-	if length%token.BlockSize != 0 && !d.Findings.Abandoned {
-		d.Findings.Add(record.Warning, record.CutOff,
+	if length%token.BlockSize != 0 && !d.Faults.Abandoned {
+		d.Faults.Add(record.Warning, record.CutOff,
 			"%d bytes are not whole %d-byte blocks, so the file may be cut short; if it was copied, copy it again", length, token.BlockSize)
 	}
 }

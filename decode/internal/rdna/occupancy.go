@@ -8,9 +8,7 @@ import (
 // A location holds the kernel running in a wave slot, plus 1, or 0 if it is free.
 type location record.KernelID
 
-func (d *Decoder) locationAt(p record.Place) *location {
-	return &d.locations[(int(p.SA)<<11|int(p.CU)<<7|int(p.SIMD)<<5|int(p.Slot))&(len(d.locations)-1)]
-}
+func (d *Decoder) locationAt(p record.Place) *location { return &d.locations[p.Index()] }
 
 // tracedSlot returns the slot at a place, or nil if that is on another SIMD.
 func (d *Decoder) tracedSlot(p record.Place) *slot {
@@ -58,10 +56,10 @@ func (d *Decoder) launch(event record.Occupancy) {
 func (d *Decoder) save(place record.Place, time int64) {
 	if l := *d.locationAt(place); l != 0 {
 		d.EndResidence(time, place, record.KernelID(l-1))
-		if d.setAside == nil {
-			d.setAside = map[record.Place]record.KernelID{}
+		if d.savedKernels == nil {
+			d.savedKernels = map[record.Place]record.KernelID{}
 		}
-		d.setAside[place] = record.KernelID(l - 1)
+		d.savedKernels[place] = record.KernelID(l - 1)
 	}
 	if s := d.tracedSlot(place); s != nil && s.wave != nil {
 		s.trap(time)
@@ -70,8 +68,8 @@ func (d *Decoder) save(place record.Place, time int64) {
 }
 
 func (d *Decoder) restore(event record.Occupancy) {
-	event.Kernel = d.setAside[event.Place]
-	delete(d.setAside, event.Place)
+	event.Kernel = d.savedKernels[event.Place]
+	delete(d.savedKernels, event.Place)
 	d.occupy(event)
 	s := d.tracedSlot(event.Place)
 	if s == nil {

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/attkit/attkit/addresstable"
+	"github.com/attkit/attkit/internal/gpu"
 	"github.com/attkit/attkit/internal/inlinestack"
 	"github.com/attkit/attkit/internal/markers"
 	"github.com/attkit/attkit/isa"
@@ -266,7 +267,7 @@ func (c *Code) identifyGPU(d *directory, rows []codeRow) {
 	}
 	c.GPU.Target = best[0]
 	// On RDNA several chips share an instruction set.
-	if len(best) == 1 && d.generation == 9 && c.GPU.Chip == "" {
+	if len(best) == 1 && !gpu.ArchOf(d.generation).HasWGP && c.GPU.Chip == "" {
 		c.GPU.Chip = best[0].String()
 	}
 	if len(best) > 1 && len(c.code) > 1 {

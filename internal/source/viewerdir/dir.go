@@ -204,7 +204,7 @@ func (d *directory) readIndex() error {
 		return refusal("this viewer directory holds PC samples, not a thread trace; capture with attcapture or `rocprofv3 --att`")
 	case version == "":
 		return refusal("this viewer directory has rocprofv2's layout, which is not supported; give the .att files that it was made from")
-	case gpu.ArchOf(d.generation).Generation == 0:
+	case !gpu.ArchOf(d.generation).Known():
 		return fmt.Errorf("this viewer directory is of GPU generation %d; only gfx9 to gfx12 are supported", d.generation)
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/attkit/attkit/internal/gpu"
 	"github.com/attkit/attkit/occupancy"
 	"github.com/attkit/attkit/record"
 )
@@ -145,7 +146,7 @@ func (r *reader) addEvent(e Event) {
 	if e.Kind != KindDispatch || e.Launched == nil {
 		return
 	}
-	if r.dir.generation == 9 {
+	if !gpu.ArchOf(r.dir.generation).HasWGP {
 		e.WaveSize = 64
 	}
 	b.Dispatches = append(b.Dispatches, record.Dispatch{

@@ -102,7 +102,7 @@ function pairCards(index, pair) {
     const text = h("code", {}, hex(pc));
     return kernel ? link(text, { ...without.code, ...without.time, view: "listing", side, kernel: kernel.kernel_id, dispatch: undefined, se: undefined, pc }) : text;
   };
-  const lack = pair.detailed ? "A trace lacks its code, so loops and instructions cannot be compared." : "A trace has no whole wave in detail, so only these totals can be compared.";
+  const lack = pair.detailed ? "A trace lacks its code, so loops and instructions cannot be compared." : "A trace has no whole instruction-traced wave, so only these totals can be compared.";
   return [tiles(pair), classesCard(pair), opcodesCard(pair), loopsCard(pair, linker), pair.instructions.length > 0 ? instructionsCard(pair, linker) : empty(lack)];
 }
 
@@ -114,7 +114,7 @@ function tiles(pair) {
     h("div", { class: "values" }, `${format(change.before)} → ${format(change.after)}`), h("small", {}, note));
   const noise = pair.mean_wave?.noise ?? null;
   return h("div", { class: "tiles wide" },
-    one("wave-life", "Mean wave life", pair.mean_wave, `cycles; noise ${noise === null ? "unknown" : `±${count(noise)}`}; ${arrow(pair.waves)} waves`),
+    one("wave-life", "Mean wave duration", pair.mean_wave, `cycles; noise ${noise === null ? "unknown" : `±${count(noise)}`}; ${arrow(pair.waves)} waves`),
     one("kernel-cycles", "Kernel time", pair.dispatch_cycles, `cycles; ${arrow(pair.dispatch_waves)} waves in a dispatch`),
     pair.detailed && one("instructions", "Instructions", pair.instructions_per_wave, "executed by each wave", 0),
     one("matrix-busy", "Matrix unit busy", pair.matrix_utilization, "of the SIMDs' time in the kernel", 1, percent));
@@ -124,14 +124,14 @@ function tiles(pair) {
 function classesCard(pair) {
   const classes = pair.classes.filter((c) => c.before > 0 || c.after > 0);
   const bars = pairedBars(classes);
-  return classes.length > 0 && card("classes", "half", "Where the time moved", "Cycles for each wave. A change in grey is within the noise between waves.",
+  return classes.length > 0 && card("classes", "half", "Where the time moved", "Cycles per wave. A change in grey is within the noise between waves.",
     table(["Class", "*", ...changeHeadings], classes.map((c) => [key(classColour(c.class), classLabel(c.class)), bars(c, classColour(c.class)), ...changeCells(c)])),
     legend(key("pale", "before"), key("solid", "after")));
 }
 
 /** @param {KernelDiff} pair */
 function opcodesCard({ opcodes }) {
-  return opcodes.length > 0 && card("opcodes", "half", "By opcode", "The largest changes, in hits and cycles for each wave.",
+  return opcodes.length > 0 && card("opcodes", "half", "By opcode", "The largest changes, in hits and cycles per wave.",
     longTable(["*Opcode", ">Hits", ...changeHeadings.slice(0, 3)], opcodes, 8, (c) => [h("code", {}, c.mnemonic), arrow(c.hits, tenths), ...changeCells(c).slice(0, 3)]));
 }
 
@@ -154,7 +154,7 @@ function loopsCard({ loops }, linker) {
 function instructionsCard({ instructions }, linker) {
   const changed = instructions.filter((c) => c.delta !== 0);
   const bars = pairedBars(changed);
-  return card("changes", "wide", "Instructions", "The largest changes, in cycles for each wave. Instructions are paired by opcode and order, so addresses and registers may differ.",
+  return card("changes", "wide", "Instructions", "The largest changes, in cycles per wave. Instructions are paired by opcode and order, so addresses and registers may differ.",
     changed.length === 0 ? empty("No instruction's cost changed.") : longTable(["Was at", "Now at", "*Instruction", "Source", "", ...changeHeadings], changed, 14, (c) => [
       linker("before", c.pc_before), linker("after", c.pc_after), h("code", {}, c.text), innermost(c.source), bars(c, colour("accent")), ...changeCells(c),
     ]));

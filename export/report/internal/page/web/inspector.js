@@ -61,8 +61,8 @@ function barrierCauses(barrier) {
   const sites = barrier.instructions ?? [];
   return [
     h("p", {}, `The last wave arrives ${cycles(Math.round(barrier.lateness))} after the others, on average.`,
-      last && ` It is the workgroup's wave ${last.wave} in ${count(last.meetings)} of ${plural(barrier.meetings, "meeting")}.`),
-    sites.length > 0 && table(["*The last wave lost its time at", ">Cycles per meeting"], sites.map((site) => [siteLink(site), signed(site.cycles)])),
+      last && ` It is the workgroup's wave ${last.wave} in ${count(last.meetings)} of ${plural(barrier.meetings, "barrier instance")}.`),
+    sites.length > 0 && table(["*The last wave lost its time at", ">Cycles per instance"], sites.map((site) => [siteLink(site), signed(site.cycles)])),
   ];
 }
 

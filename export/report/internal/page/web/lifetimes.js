@@ -18,7 +18,7 @@ export function lifetimesCard({ kernel, code }) {
     top: Math.max(...bins.map((bin) => bin.all_waves)), xUnit: "lifetime, cycles", yUnit: "waves",
     tip(life) {
       const bin = bins.find((b) => life >= b.from && life < b.to);
-      return bin && { title: `${count(bin.from)} to ${count(bin.to)} cycles`, rows: [["Waves", count(bin.all_waves)], ["In detail", count(bin.detailed_waves)]] };
+      return bin && { title: `${count(bin.from)} to ${count(bin.to)} cycles`, rows: [["Waves", count(bin.all_waves)], ["Instruction-traced", count(bin.detailed_waves)]] };
     },
   });
   for (const bin of bins) {
@@ -27,8 +27,8 @@ export function lifetimesCard({ kernel, code }) {
   }
   return card("lifetimes", "half", "Wave lifetimes",
     `${plural(all.count, "wave")}${kernel.dispatches > 1 ? ` of all ${count(kernel.dispatches)} dispatches` : ""}: median ${count(all.median)} cycles, ` +
-    `from ${count(all.min)} to ${count(all.max)}.${cut > 0 ? ` Left out: ${plural(cut, "wave")} in detail with no end in the trace.` : ""}`,
-    chart.element, legend(key(colour("lds"), "all waves"), key(colour("valu"), "traced in detail")));
+    `from ${count(all.min)} to ${count(all.max)}.${cut > 0 ? ` Left out: ${plural(cut, "instruction-traced wave")} with no end in the trace.` : ""}`,
+    chart.element, legend(key(colour("lds"), "all waves"), key(colour("valu"), "instruction-traced")));
 }
 
 /**
@@ -54,7 +54,7 @@ function waveLink({ trace, kernel }, wave) {
 export function slowWavesCard(context) {
   const { median_wave: median, slowest } = context.code?.lifetimes ?? {};
   if (!median || !slowest?.length) return undefined;
-  return card("slow-waves", "half", "Slowest waves", "Among those traced in detail, and where they lost most cycles against the median wave.",
+  return card("slow-waves", "half", "Slowest waves", "Among the instruction-traced ones, and where they lost most cycles against the median wave.",
     table(["Wave", ">Cycles", ">Excess", "*Mostly in"], [
       ...slowest.map((wave) => {
         const [worstClass, worstSite] = [wave.classes?.[0], wave.sites?.[0]];

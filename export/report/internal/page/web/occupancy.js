@@ -33,7 +33,7 @@ function tiles(run) {
   const { occupancy: o } = run;
   return h("div", { class: "tiles wide" },
     tile("mean", "Mean occupancy", run.mean_waves_per_simd.toFixed(2), "waves per SIMD", `peak ${run.peak_waves_per_simd}`),
-    o?.limit && tile("limit", "Limit", wavesPerSIMD(o.limit.waves_per_simd), "waves per SIMD", `set by ${limiters(o.limit)}`),
+    o?.limit && tile("limit", "Theoretical occupancy", wavesPerSIMD(o.limit.waves_per_simd), "waves per SIMD", `limited by ${limiters(o.limit)}`),
     o && [
       tile("ramp", "Ramp", percent(o.ramp_share), "", "of the engines' time, filling up"),
       tile("tail", "Tail", percent(o.tail_share), "", "of the engines' time, draining"),
@@ -69,7 +69,7 @@ function overTimeCard(trace, dispatch, run, engines, streams) {
         return {
           title: `SE ${engine.se}, cycle ${count(time)}`,
           rows: engine.kernels.map((k) => [nameOf(runOf(k)), `${(k.resident?.[i] ?? 0).toFixed(1)} waves, ${perSIMD(engine, k.resident?.[i] ?? 0).toFixed(2)} per SIMD`]),
-          note: `The mean over ${cycles(step)}. ${detailed(time) ? "Click for the timeline here." : "No wave was traced in detail here."}`,
+          note: `The mean over ${cycles(step)}. ${detailed(time) ? "Click for the timeline here." : "No wave was instruction-traced here."}`,
         };
       },
       pick(time) {

@@ -12,7 +12,7 @@ import { card, dispatchNamer, kernelName, link, longTable } from "./widgets.js";
 export function kernelsCard(trace, chosen) {
   const runs = trace.dispatches.flatMap((dispatch) => dispatch.runs.map((run) => ({ dispatch, run })));
   const name = dispatchNamer(trace);
-  const body = longTable(["*Kernel", ">Dispatch", ">Cycles", ">Waves", ">In detail", ">Instructions", ">Waves per SIMD"], runs, 10, ({ dispatch, run }) => {
+  const body = longTable(["*Kernel", ">Dispatch", ">Cycles", ">Waves", ">Traced", ">Instructions", ">Waves per SIMD"], runs, 10, ({ dispatch, run }) => {
     const text = shorten(kernelName(trace, run.kernel_id), 90);
     const changes = { ...without.code, ...without.time, se: undefined, dispatch: dispatch.index, kernel: run.kernel_id };
     return [
@@ -22,7 +22,7 @@ export function kernelsCard(trace, chosen) {
   });
   return card("kernels", "wide", "Kernels",
     `The whole trace: ${plural(trace.dispatch_count, "dispatch")}, ${plural(trace.streams, "stream")}, ${bytes(trace.bytes)}; ` +
-    `${plural(trace.waves, "wave")}, ${count(trace.detailed_waves)} in detail, ${plural(trace.instructions, "instruction")}.`,
+    `${plural(trace.waves, "wave")}, ${count(trace.detailed_waves)} instruction-traced, ${plural(trace.instructions, "instruction")}.`,
     runs.length > 0 && body);
 }
 

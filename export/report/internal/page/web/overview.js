@@ -49,11 +49,11 @@ function tiles(run, kernel, code) {
   const life = code?.lifetimes?.detailed;
   return h("div", { class: "tiles wide" },
     tile("kernel-cycles", "Kernel time", count(run.cycles), "cycles", "on the slowest engine"),
-    tile("waves", "Waves", count(run.waves), "", `on ${plural(run.compute_units, "compute unit")}; ${count(run.detailed_waves)} in detail`),
-    life && life.count > 0 && tile("wave-life", "Mean wave life", count(life.mean), "cycles",
-      kernel.dispatches > 1 ? `waves in detail, all ${count(kernel.dispatches)} dispatches` : `${count(life.min)} to ${count(life.max)}, waves in detail`),
+    tile("waves", "Waves", count(run.waves), "", `on ${plural(run.compute_units, "compute unit")}; ${count(run.detailed_waves)} instruction-traced`),
+    life && life.count > 0 && tile("wave-life", "Mean wave duration", count(life.mean), "cycles",
+      kernel.dispatches > 1 ? `instruction-traced waves, all ${count(kernel.dispatches)} dispatches` : `${count(life.min)} to ${count(life.max)}, instruction-traced waves`),
     tile("occupancy", "Mean occupancy", run.mean_waves_per_simd.toFixed(2), "waves per SIMD",
-      limit ? `limit ${wavesPerSIMD(limit.waves_per_simd)}, set by ${limiters(limit)}` : `peak ${run.peak_waves_per_simd}; limit unknown`),
+      limit ? `theoretical ${wavesPerSIMD(limit.waves_per_simd)}, limited by ${limiters(limit)}` : `peak ${run.peak_waves_per_simd}; theoretical unknown`),
     code?.matrix && tile("matrix-busy", "Matrix unit busy", percent(code.matrix.simd_utilization), "",
       kernel.dispatches > 1 ? `of the SIMDs' time, all ${count(kernel.dispatches)} dispatches` : "of the SIMDs' time in the kernel"));
 }
@@ -86,7 +86,7 @@ function findingsCard(run, kernel, code) {
 
 /** @param {Kernel} kernel */
 function scope(kernel) {
-  return `${plural(kernel.waves, "wave")} traced in detail${kernel.dispatches > 1 ? `, in all ${count(kernel.dispatches)} dispatches of the kernel` : ""}`;
+  return `${plural(kernel.waves, "instruction-traced wave")}${kernel.dispatches > 1 ? `, in all ${count(kernel.dispatches)} dispatches of the kernel` : ""}`;
 }
 
 /**

@@ -18,7 +18,7 @@ import { atCode, empty, key, legend, sourceLabel, splitter, unitName } from "./w
 /** The fewest cycles in view. */
 const narrowest = 32;
 
-/** The waves of one engine's traced unit over time, above the listing. @implements {View} */
+/** The waves of one engine's target CU over time, above the listing. @implements {View} */
 export class TimelineView {
   #axis = h("canvas", { class: "axis" });
   #rows = h("canvas", { class: "lanes", role: "img", "aria-label": "Timeline. Arrow keys move between instructions; press ? for all keys." });
@@ -89,7 +89,7 @@ export class TimelineView {
       timeline?.streams.find((s) => s.anchors.some((a) => a.reason === "slowest" && ofKernel(a))) ?? timeline?.streams[0];
     if (!timeline || !stream) {
       this.#open = undefined;
-      fill(this.#pane, empty(timeline || !dispatch ? "No wave ran on the compute unit that was traced in detail, so there is no timeline."
+      fill(this.#pane, empty(timeline || !dispatch ? "No wave ran on the target CU, so there is no timeline."
         : "This dispatch's timeline was left out to keep the report small. Choose it with --dispatch."));
     } else {
       if (state.se !== undefined && state.se !== stream.se) remember(without.time);
