@@ -159,5 +159,5 @@ func TestKernelThatMissedTheTracedUnit(t *testing.T) {
 	assert.Contains(t, read(t, att.Options{}, fileSet{streamName: s.Bytes()}.write(t)).messages,
 		"missed the target CU (CU 1), so there are no instructions; its waves ran on SE 0 CU 2-4, 7;")
 	assert.Contains(t, read(t, att.Options{}, corpus.Streams(t, "gfx1100-no-detailed-wave")).messages,
-		"missed the traced unit (SA 0 WGP 0 SIMD 0), so there are no instructions; its waves ran on SE 0 SA 0 WGP 0 SIMD 2;")
+		"missed the target CU (SA 0 WGP 0 SIMD 0), so there are no instructions; its waves ran on SE 0 SA 0 WGP 0 SIMD 2;")
 }

@@ -41,5 +41,5 @@ func Example() {
 	for _, d := range diagnostics {
 		fmt.Printf("%s: %s\n", d.Severity, d.Message)
 	}
-	// Output: note: this export is limited to waves 0-3, and has 4 detailed waves
+	// Output: note: this export is limited to waves 0-3, and has 4 instruction-traced waves
 }

@@ -45,7 +45,7 @@ func TestAnalysisText(t *testing.T) {
 		"loops":                     `(?s)prologue .*Phases between barriers.*per SIMD .*= matrix cycles /`,
 		"waits":                     `(?s)← global_load.* cycles, \d+ instr\..*last to arrive`,
 		"occupancy --units":         `(?s)limited by VGPRs and LDS.*SE 1 .*SA 0 CU 5 .*█`,
-		"waves":                     `(?s)Lifetime in cycles.*█.*slowest waves`,
+		"waves":                     `(?s)Wave duration in cycles.*█.*slowest instruction-traced waves`,
 		"counters":                  `no counter samples`,
 		"markers":                   `no markers`,
 		"waits --se 0 --kernel emm": `Barriers`,
@@ -143,7 +143,7 @@ func TestAnalysisUsage(t *testing.T) {
 // These lack instructions, detailed waves, code objects or source lines.
 func TestAnalysisOfPoorCaptures(t *testing.T) {
 	for name, want := range map[string]string{
-		"gfx1100-no-detailed-wave": "No wave of this kernel ran on the unit", "gfx9-rocprofv2-small-waves": "No instruction has an address",
+		"gfx1100-no-detailed-wave": "No wave of this kernel ran on the target CU", "gfx9-rocprofv2-small-waves": "No instruction has an address",
 		"gfx950-empty-kernel": "wave-cycles", "gfx1201-gemm": "compile it with -g",
 		"gfx1100-long-waves": "2 waves without instructions", "gfx942-viewer-only": "does not hold the kernel's launch",
 		"gfx950-counters-32se": "SQ_VALU_MFMA_BUSY_CYCLES",

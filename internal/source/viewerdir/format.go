@@ -78,8 +78,8 @@ type GPU struct {
 	SIMDsPerCU    int        `json:"simds_per_cu"`
 	WavesPerSIMD  int        `json:"waves_per_simd"`
 	LDSBytes      int        `json:"lds_bytes"`
-	XCDs          int        `json:"-"`
-	MaxClockMHz   int        `json:"-"`
+	XCDs          int        `json:"xcds,omitempty"`
+	MaxClockMHz   int        `json:"max_clock_mhz,omitempty"`
 }
 
 // A Launch converts to att.Launch.
