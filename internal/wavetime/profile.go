@@ -61,6 +61,17 @@ func (s *Site) MainClass() Class {
 	return main
 }
 
+func (s *Site) add(inst *record.Instruction, gap, own int64) {
+	s.Gap += gap
+	s.Own += own
+	s.Hits++
+	s.Latency += inst.Duration
+	s.Stall += inst.Stall
+	if inst.Category == record.CategoryJump {
+		s.Taken++
+	}
+}
+
 func (s *Site) merge(other *Site, ids []SiteID) {
 	s.Hits += other.Hits
 	s.Latency += other.Latency

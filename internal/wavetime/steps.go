@@ -79,10 +79,12 @@ func (s *Stream) divide(w *Wave, part *record.Wave) *StepList {
 	all := slices.Grow(list.Steps[:0], n+2)[:n+2]
 	*list = StepList{Start: w.Cursor, Steps: all[:n+1], Splits: list.Splits[:0], pool: &s.lists}
 	all[0] = Step{w.Cursor, w.Cursor, w.Cursor, w.entered, Role{Class: Barrier, Pipe: NoPipe, Extra: true}}
-	for done := 0; done < n; {
-		done += w.lay(all[1+done:], insts[done:], limit)
+	for done := 0; done < n; done++ {
+		if w.lag == 0 {
+			done += w.layPlain(all[1+done:], insts[done:], limit)
+		}
 		if done < n {
-			s.admit(w.Kernel, insts[done].Code)
+			w.lay(&all[1+done], &insts[done], s.siteOf(w.Kernel, &insts[done]), limit)
 		}
 	}
 	if !s.SkipWaits || gpu.ArchOf(s.batch.Info.Generation).BarrierTimeInNext {
@@ -116,55 +118,57 @@ func (s *Stream) replay(w *Wave, list *StepList, insts []record.Instruction) {
 	}
 }
 
-// admit gives an instruction its site when it first runs.
-func (s *Stream) admit(k *Kernel, code record.CodeID) {
-	id := k.addSite(s.batch.Code[code])
-	*k.SiteOf.At(code) = id
-	k.hasBarrier = k.hasBarrier || k.Sites[id].Class == Barrier
-	if s.program.Matters(code) {
-		k.Sites[id].replayed = 1
+// siteOf returns an instruction's site, which it gets when it first runs.
+func (s *Stream) siteOf(k *Kernel, inst *record.Instruction) SiteID {
+	if inst.Code == 0 {
+		return SiteID(min(inst.Category, record.CategoryBVH+1))
 	}
+	id := k.SiteOf.At(inst.Code)
+	if *id == 0 {
+		*id = k.addSite(s.batch.Code[inst.Code])
+		k.hasBarrier = k.hasBarrier || k.Sites[*id].Class == Barrier
+		if s.program.Matters(inst.Code) {
+			k.Sites[*id].replayed = 1
+		}
+	}
+	return *id
 }
 
-// lay makes a step of each instruction, up to one that has no site yet, and
-// returns how many it made. It calls nothing, which keeps its state in registers.
-func (w *Wave) lay(steps []Step, insts []record.Instruction, limit int64) int {
-	sites, siteOf, cursor := w.Kernel.Sites, &w.Kernel.SiteOf, w.Cursor
+// lay makes the step of an instruction, which must end by limit.
+func (w *Wave) lay(st *Step, inst *record.Instruction, id SiteID, limit int64) {
+	at, reach := &w.Kernel.Sites[id], w.Cursor-w.lag
+	begin := max(w.Cursor, inst.Time)
+	*st = Step{min(begin, limit), min(max(begin, inst.End()), limit), inst.Time + inst.Stall, id, at.Role}
+	at.add(inst, st.Begin-w.Cursor, st.End-st.Begin)
+	at.idleBeyondGap -= st.Begin - w.Cursor
+	if id >= FirstRealSite {
+		at.idleBeyondGap += max(0, inst.Time-reach)
+		reach = max(reach, inst.End())
+	}
+	w.Cursor, w.lag = st.End, st.End-reach
+}
+
+// layPlain is lay, in a wave with no lag, for the leading instructions that have a site
+// and end by limit. It returns how many there were. It calls nothing, which keeps its
+// state in registers.
+//
+//go:noinline
+func (w *Wave) layPlain(steps []Step, insts []record.Instruction, limit int64) int {
+	k, cursor := w.Kernel, w.Cursor
 	steps = steps[:len(insts)]
 	for i := range insts {
-		inst := &insts[i]
-		id := siteOf.Get(inst.Code)
-		if id == 0 {
-			if inst.Code != 0 {
-				w.Cursor = cursor
-				return i
-			}
-			id = SiteID(min(inst.Category, record.CategoryBVH+1))
-		}
-		at, st := &sites[id], &steps[i]
-		st.Site, st.Role, st.Issued = id, at.Role, inst.Time+inst.Stall
-		at.Hits++
-		at.Latency += inst.Duration
-		at.Stall += inst.Stall
-		if inst.Category == record.CategoryJump {
-			at.Taken++
-		}
+		inst, st := &insts[i], &steps[i]
 		begin := max(cursor, inst.Time)
-		end := max(begin, inst.End())
-		if id < FirstRealSite || end > limit || w.lag != 0 {
-			reach := cursor - w.lag
-			begin, end = min(begin, limit), min(end, limit)
-			at.idleBeyondGap -= begin - cursor
-			if id >= FirstRealSite {
-				at.idleBeyondGap += max(0, inst.Time-reach)
-				reach = max(reach, inst.End())
-			}
-			w.lag = end - reach
+		end, code := max(begin, inst.End()), uint(inst.Code-k.SiteOf.First)
+		if end > limit || code >= uint(len(k.SiteOf.Values)) || k.SiteOf.Values[code] == 0 {
+			w.Cursor = cursor
+			return i
 		}
-		at.Gap += begin - cursor
-		at.Own += end - begin
+		id := k.SiteOf.Values[code]
+		at := &k.Sites[id]
+		st.Begin, st.End, st.Issued, st.Site, st.Role = begin, end, inst.Time+inst.Stall, id, at.Role
+		at.add(inst, begin-cursor, end-begin)
 		cursor = end
-		st.Begin, st.End = begin, cursor
 	}
 	w.Cursor = cursor
 	return len(insts)

@@ -24,7 +24,7 @@ func markShort(page *pipes.Page, first int64, steps []wavetime.Step) int {
 		if from >= pipes.PageCycles || length >= 64-from&63 || st.Pipe == wavetime.PipeMatrix {
 			return i
 		}
-		page[from>>6][st.Pipe&3] |= lowBits[length&63] << (from & 63)
+		page[st.Pipe&3].Mark(from, lowBits[length&63]<<(from&63))
 	}
 	return len(steps)
 }
@@ -37,29 +37,28 @@ var lowBits = func() (masks [64]uint64) {
 	return masks
 }()
 
-// resolveShort takes the leading steps that are under 64 cycles long and within the
-// page that begins at a time, and returns how many there were.
+// resolveShort takes the leading steps that are short and within the page that begins
+// at a time, and returns how many there were.
 func resolveShort(page *pipes.Page, first int64, steps []wavetime.Step, sites []Hidden, start int64) int {
 	for done := range steps {
 		st := &steps[done]
 		from, length := uint64(start-first), uint64(st.End-start)
-		if from >= pipes.PageCycles-64 || length >= 64 {
+		if from >= pipes.PageCycles-pipes.FromCycles || length > pipes.FromCycles {
 			return done
 		}
 		// Bit n of these stands for the nth cycle of the step.
-		busy := func(pipe wavetime.Pipe) uint64 {
-			rotation := -int(from & 63)
-			own := ^lowBits[from&63]
-			return bits.RotateLeft64(page[from>>6][pipe&3]&own|page[from>>6+1][pipe&3]&^own, rotation)
-		}
-		gap, waiting := lowBits[(st.Begin-start)&63], lowBits[(issueTime(st)-start)&63]
-		hidden := busy(hidesWaiting[st.Pipe&7]) & waiting
+		var own uint64
 		if st.Pipe != wavetime.PipeMatrix {
-			hidden |= busy(st.Pipe-1) & lowBits[length] &^ waiting
+			own = page[(st.Pipe-1)&3].From(from) & lowBits[length]
 		}
 		at := &sites[st.Site]
-		at.Gap += int64(bits.OnesCount64(hidden & gap))
-		at.Own += int64(bits.OnesCount64(hidden &^ gap))
+		if max(st.Begin, st.Issued) > start { // it has a gap or a stall
+			gap, waiting := lowBits[(st.Begin-start)&63], lowBits[(issueTime(st)-start)&63]
+			hidden := page[hidesWaiting[st.Pipe&7]&3].From(from) & waiting
+			at.Gap += int64(bits.OnesCount64(hidden & gap))
+			own = own&^waiting | hidden&^gap
+		}
+		at.Own += int64(bits.OnesCount64(own))
 		start = st.End
 	}
 	return len(steps)

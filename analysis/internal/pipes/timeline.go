@@ -25,7 +25,7 @@ const (
 // those of the pipes below it, and counts them.
 type page struct {
 	index int64
-	busy  [pageWords][wavetime.NoPipe]uint64
+	busy  Page
 	// within counts the busy cycles before each word, and before those before the page.
 	within [pageWords + 1][wavetime.NoPipe]uint16
 	before [wavetime.NoPipe]int64
@@ -33,6 +33,25 @@ type page struct {
 
 func (p *page) after(pipe wavetime.Pipe) int64 {
 	return p.before[pipe] + int64(p.within[pageWords][pipe])
+}
+
+func (p *page) seal() {
+	var matrixCycles, vectorCycles, memoryCycles, scalarCycles int
+	for i := range uint64(pageWords) {
+		matrix := p.busy[wavetime.PipeMatrix].word(i * 64)
+		vector := p.busy[wavetime.PipeVector].word(i*64) | matrix
+		memory := p.busy[wavetime.PipeMemory].word(i*64) | vector
+		if scalar := p.busy[wavetime.PipeScalar].word(i*64) | memory; scalar != 0 {
+			p.busy[wavetime.PipeVector].Mark(i*64, vector)
+			p.busy[wavetime.PipeMemory].Mark(i*64, memory)
+			p.busy[wavetime.PipeScalar].Mark(i*64, scalar)
+			matrixCycles += bits.OnesCount64(matrix)
+			vectorCycles += bits.OnesCount64(vector)
+			memoryCycles += bits.OnesCount64(memory)
+			scalarCycles += bits.OnesCount64(scalar)
+		}
+		p.within[i+1] = [...]uint16{uint16(matrixCycles), uint16(vectorCycles), uint16(memoryCycles), uint16(scalarCycles)}
+	}
 }
 
 // A Timeline holds the busy cycles of a window of time. Work is added at any
@@ -65,8 +84,8 @@ func (t *Timeline) search(index int64) (int, bool) {
 	return at, found
 }
 
-// open returns the word of a time, or nil if the time is sealed or the window full.
-func (t *Timeline) open(time int64) *[wavetime.NoPipe]uint64 {
+// open returns the page of a time, or nil if the time is sealed or the window full.
+func (t *Timeline) open(time int64) *Page {
 	index := time >> pageShift
 	if index < t.horizon {
 		return nil
@@ -81,7 +100,7 @@ func (t *Timeline) open(time int64) *[wavetime.NoPipe]uint64 {
 		}
 		t.recent = t.pages[at]
 	}
-	return &t.recent.busy[time>>6&(pageWords-1)]
+	return &t.recent.busy
 }
 
 func (t *Timeline) newPage(index int64) *page {
@@ -91,7 +110,7 @@ func (t *Timeline) newPage(index int64) *page {
 	}
 	p := t.spare[last]
 	t.spare = t.spare[:last]
-	p.index, p.busy = index, [pageWords][wavetime.NoPipe]uint64{}
+	p.index, p.busy = index, Page{}
 	return p
 }
 
@@ -102,8 +121,8 @@ func run(offset, n int64) uint64 { return (1<<uint64(n) - 1) << (offset & 63) }
 func (t *Timeline) Work(pipe wavetime.Pipe, begin, end int64) {
 	time := begin
 	for stop := min(end, time+longestWork); time < stop; time = time&^63 + 64 {
-		if word := t.open(time); word != nil {
-			word[pipe&3] |= run(time, stop-time)
+		if page := t.open(time); page != nil {
+			page[pipe&3].Mark(uint64(time), run(time, stop-time))
 		}
 	}
 }
@@ -113,17 +132,17 @@ func (t *Timeline) Work(pipe wavetime.Pipe, begin, end int64) {
 func (t *Timeline) Queue(begin, cycles int64) {
 	time, left := begin, cycles
 	for stop := time + longestWork; left > 0 && time < stop; {
-		word := t.open(time)
-		if word == nil {
+		page := t.open(time)
+		if page == nil {
 			return
 		}
-		rest, room := word[wavetime.PipeMatrix]>>(time&63), 64-time&63
+		rest, room := page[wavetime.PipeMatrix].word(uint64(time))>>(time&63), 64-time&63
 		if rest&1 != 0 {
 			time += int64(bits.TrailingZeros64(^rest))
 			continue
 		}
 		n := min(left, room, int64(bits.TrailingZeros64(rest)))
-		word[wavetime.PipeMatrix] |= run(time, n)
+		page[wavetime.PipeMatrix].Mark(uint64(time), run(time, n))
 		time, left = time+n, left-n
 	}
 }
@@ -137,20 +156,7 @@ func (t *Timeline) Seal(time int64) int64 {
 	t.horizon = max(t.horizon, time>>pageShift)
 	for ; t.sealed < len(t.pages) && t.pages[t.sealed].index < t.horizon; t.sealed++ {
 		p := t.pages[t.sealed]
-		var matrix, vector, memory, scalar int
-		for i := range p.busy {
-			w := &p.busy[i]
-			if w[wavetime.PipeMatrix]|w[wavetime.PipeVector]|w[wavetime.PipeMemory]|w[wavetime.PipeScalar] != 0 {
-				w[wavetime.PipeVector] |= w[wavetime.PipeMatrix]
-				w[wavetime.PipeMemory] |= w[wavetime.PipeVector]
-				w[wavetime.PipeScalar] |= w[wavetime.PipeMemory]
-				matrix += bits.OnesCount64(w[wavetime.PipeMatrix])
-				vector += bits.OnesCount64(w[wavetime.PipeVector])
-				memory += bits.OnesCount64(w[wavetime.PipeMemory])
-				scalar += bits.OnesCount64(w[wavetime.PipeScalar])
-			}
-			p.within[i+1] = [wavetime.NoPipe]uint16{uint16(matrix), uint16(vector), uint16(memory), uint16(scalar)}
-		}
+		p.seal()
 		p.before = t.total
 		for pipe := range wavetime.NoPipe {
 			t.total[pipe] = p.after(pipe)
@@ -184,13 +190,6 @@ func (t *Timeline) Busy(pipe wavetime.Pipe, begin, end int64) int64 {
 	return min(end-begin, t.rank(pipe, end)-t.rank(pipe, begin))
 }
 
-// A Word has a bit for each pipe and each of 64 cycles, from a multiple of 64 on.
-// Most instructions fit in one, and can be handled without a call.
-type Word = [wavetime.NoPipe]uint64
-
-// A Page is the words of PageCycles cycles, from a multiple of that on.
-type Page = [pageWords]Word
-
 // Page returns the page of a time, or nil if none has been made. In a sealed one,
 // a pipe's bits include those of the pipes above it. To set bits in an open one
 // is to call Work.
@@ -204,7 +203,7 @@ func (t *Timeline) Page(time int64, sealed bool) *Page {
 // rank counts the page's busy cycles before one of its own.
 func (p *page) rank(pipe wavetime.Pipe, time int64) int64 {
 	word := time >> 6 & (pageWords - 1)
-	return int64(p.within[word][pipe&3]) + int64(bits.OnesCount64(p.busy[word][pipe&3]&(1<<(time&63)-1)))
+	return int64(p.within[word][pipe&3]) + int64(bits.OnesCount64(p.busy[pipe&3].word(uint64(time))&(1<<(time&63)-1)))
 }
 
 // rank counts all busy cycles before one.
