@@ -81,7 +81,7 @@ func (s *Stream) divide(w *Wave, part *record.Wave) *StepList {
 	all[0] = Step{w.Cursor, w.Cursor, w.Cursor, w.entered, Role{Class: Barrier, Pipe: NoPipe, Extra: true}}
 	for done := 0; done < n; done++ {
 		if w.lag == 0 {
-			done += w.layPlain(all[1+done:], insts[done:], limit)
+			done += w.layFast(all[1+done:], insts[done:], limit)
 		}
 		if done < n {
 			w.lay(&all[1+done], &insts[done], s.siteOf(w.Kernel, &insts[done]), limit)

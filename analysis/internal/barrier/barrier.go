@@ -106,7 +106,15 @@ func (t *Tracker) AddPart(w *wavetime.Wave, part *record.Wave, list *wavetime.St
 	}
 	end, splits := list.Start, list.Splits
 	var afterSignal wavetime.ClassCycles
-	for i := range list.Steps {
+	for i := 0; i < len(list.Steps); i++ {
+		if m.waiting == nil && !m.current.signalled {
+			if n := m.current.addShort(list.Steps[i:], end); n > 0 {
+				if i += n; i == len(list.Steps) {
+					break
+				}
+				end = list.Steps[i-1].End
+			}
+		}
 		st, a, start := &list.Steps[i], m.current, end
 		end = st.End
 		if m.waiting != nil && st.LeavesBarrier() {
@@ -146,6 +154,25 @@ func (t *Tracker) arrive(m *member, st *wavetime.Step, start int64) {
 	if traits.Has(isa.Barrier) {
 		a.site, m.waiting, m.current = st.Site, a, t.newArrival()
 	}
+}
+
+// addShort adds the leading steps that are not notable and have one class, other than
+// the barrier's. It returns how many there were.
+//
+//go:noinline
+func (a *arrival) addShort(steps []wavetime.Step, start int64) int {
+	var idle int64
+	for i := range steps {
+		st := &steps[i]
+		if st.End-start >= notable || st.Class == wavetime.Barrier || st.Class >= wavetime.NumClasses {
+			a.classes[wavetime.Idle] += idle
+			return i
+		}
+		a.classes[st.Class] += st.End - st.Begin
+		idle, start = idle+st.Begin-start, st.End
+	}
+	a.classes[wavetime.Idle] += idle
+	return len(steps)
 }
 
 // note lists a step. A long list is summed by site, so that it grows with the code alone.

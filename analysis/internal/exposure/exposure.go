@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/attkit/attkit/analysis/internal/pipes"
+	"github.com/attkit/attkit/internal/assembly"
 	"github.com/attkit/attkit/internal/wavetime"
 	"github.com/attkit/attkit/internal/wavetime/reuse"
 	"github.com/attkit/attkit/record"
@@ -170,7 +171,11 @@ func (simd *simdExposure) resolveNext(l *pendingList) {
 	}
 	done, first := 1, st.End&^(pipes.PageCycles-1)
 	if page := simd.Page(first, true); page != nil {
-		done += resolveShort(page, first, l.steps[1:], *l.hidden, st.End)
+		resolve := resolveShort
+		if assembly.Enabled {
+			resolve = resolveShortAssembly
+		}
+		done += resolve(page, first, l.steps[1:], *l.hidden, st.End)
 	}
 	l.start, l.steps = l.steps[done-1].End, l.steps[done:]
 }

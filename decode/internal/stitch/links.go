@@ -5,32 +5,42 @@ import "github.com/attkit/attkit/record"
 // followLinks is the hot loop. It stitches insts[i:] as long as their links are
 // known, and returns the index and the cursor at which it stopped.
 func followLinks(insts []record.Instruction, i int, nodes []node, cursor record.CodeID) (int, record.CodeID) {
-	for i < len(insts) {
-		// Instructions are mostly numbered in a row. Checking four such links at once
-		// spares each step a bounds check, and the wait for the load before it.
-		for i+4 <= len(insts) && int(cursor)+4 <= len(nodes) {
-			four, row, at := (*[4]record.Instruction)(insts[i:i+4]), (*[4]node)(nodes[cursor:int(cursor)+4]), link(cursor)
-			if row[0][four[0].Category&15] != at+1 || row[1][four[1].Category&15] != at+2 ||
-				row[2][four[2].Category&15] != at+3 || row[3][four[3].Category&15] != at+4 {
-				break
-			}
-			four[0].Code, four[1].Code, four[2].Code, four[3].Code = cursor, cursor+1, cursor+2, cursor+3
-			i, cursor = i+4, cursor+4
+	for ; i < len(insts); i++ {
+		var done int
+		done, cursor = followPlainLinks(insts[i:], nodes, cursor)
+		if i += done; i == 0 || i+1 >= len(insts) {
+			break
 		}
-		for inRow := true; inRow && i < len(insts); i++ {
-			next := nodes[cursor][insts[i].Category&15]
-			inRow = next == link(cursor+1)
-			if next <= 0 {
-				if next == 0 || i == 0 || i+1 >= len(insts) {
-					return i, cursor
-				}
-				retimeScaled(&insts[i], insts[i-1].End(), insts[i+1].Time)
-				next = -next
-			}
-			insts[i].Code, cursor = cursor, record.CodeID(next)
+		inst := &insts[i]
+		next := nodes[cursor][inst.Category&15]
+		if next == 0 {
+			break
 		}
+		retimeScaled(inst, insts[i-1].End(), insts[i+1].Time)
+		inst.Code, cursor = cursor, record.CodeID(-next)
 	}
 	return i, cursor
+}
+
+// followPlainLinks returns how many instructions had a plain link.
+// Inlined, it would share its registers with its caller's loop.
+//
+//go:noinline
+func followPlainLinks(insts []record.Instruction, nodes []node, cursor record.CodeID) (int, record.CodeID) {
+	at := uint(cursor)
+	for i := range insts {
+		next := nodes[at][insts[i].Category&15]
+		insts[i].Code = record.CodeID(at)
+		// Instructions are mostly numbered in a row. A branch that predicts so
+		// spares each step the wait for the load before it.
+		if at++; uint(next) != at {
+			if next <= 0 {
+				return i, record.CodeID(at - 1)
+			}
+			at = uint(next)
+		}
+	}
+	return len(insts), record.CodeID(at)
 }
 
 // retimeScaled accounts for the issue slot in which a scaled matrix instruction

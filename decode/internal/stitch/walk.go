@@ -1,6 +1,7 @@
 package stitch
 
 import (
+	"github.com/attkit/attkit/internal/assembly"
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
 )
@@ -128,7 +129,11 @@ func (w *walk) run(i, limit int) int {
 			w.leaveUnstitched(&w.Insts[i])
 		}
 	}
-	i, w.cursor = followLinks(w.Insts[:max(i, limit)], i, w.nodes, w.cursor)
+	follow := followLinks
+	if assembly.Enabled {
+		follow = followLinksAssembly
+	}
+	i, w.cursor = follow(w.Insts[:max(i, limit)], i, w.nodes, w.cursor)
 	return i
 }
 
