@@ -59,6 +59,8 @@ type Launch struct {
 	Grid, Workgroup [3]uint32
 	// LDSBytes is for one workgroup, ScratchBytes for one thread.
 	LDSBytes, ScratchBytes int
+	// Arguments holds the bytes of the kernel's argument segment, if the capture saved them.
+	Arguments string
 }
 
 // A GPU describes the device that a dispatch ran on. Zero fields are unknown.

@@ -59,6 +59,7 @@ type Launch struct {
 	Name, Symbol           string
 	Grid, Workgroup        [3]uint32
 	LDSBytes, ScratchBytes int
+	Arguments              string
 }
 
 // A GPU converts to att.GPU.

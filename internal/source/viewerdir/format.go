@@ -90,6 +90,8 @@ type Launch struct {
 	Workgroup    [3]uint32 `json:"workgroup"`
 	LDSBytes     int       `json:"lds_bytes"`
 	ScratchBytes int       `json:"scratch_bytes"`
+	// Arguments can hold addresses and data, so an export leaves them out.
+	Arguments string `json:"-"`
 }
 
 // An Engine describes one stream.
