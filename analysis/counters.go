@@ -35,10 +35,10 @@ type Counter struct {
 type CounterSeries struct {
 	SE    int   `json:"se" unit:"index" doc:"Shader engine"`
 	Total int64 `json:"total" unit:"count" doc:"Sum of the samples"`
-	// Values[i] sums the samples taken in the Step cycles from Origin+i*Step.
+	// Values[i] counts the events in the Step cycles from Origin+i*Step.
 	Origin int64   `json:"origin" unit:"cycles" doc:"Time of the series' first point"`
 	Step   int64   `json:"step" unit:"cycles" doc:"Time between the series' points"`
-	Values []int64 `json:"values" unit:"count" doc:"Sum of the samples during the step"`
+	Values []int64 `json:"values" unit:"count" doc:"Events during the step"`
 }
 
 const (
@@ -74,7 +74,8 @@ func (a *countersAnalyzer) answer(r *Results, o *outcome) {
 type streamCounters struct {
 	analyzer *countersAnalyzer
 	stream   *att.Stream
-	origin   int64
+	// origin is the time of the first sample, which counts the period before it.
+	origin, period int64
 	// step starts as the time between two samples of one counter, and doubles.
 	step   int64
 	latest [record.MaxCUsPerArray][maxCounters / countersPerBank]int64
@@ -107,7 +108,7 @@ func (s *streamCounters) add(b *record.Batch) {
 
 // start sets the bins so that each holds as many samples as the next.
 func (s *streamCounters) start(period int64) {
-	s.step, s.origin = period, s.early[0].Time
+	s.step, s.period, s.origin = period, period, s.early[0].Time
 	for _, sample := range s.early {
 		s.origin = min(s.origin, sample.Time)
 	}
@@ -149,7 +150,7 @@ func (s *streamCounters) merge([]streamKernel) {
 		if a.current[index] == nil {
 			a.current[index] = &Counter{DispatchRef: refOf(s.stream.Dispatch), Index: index}
 		}
-		series := CounterSeries{SE: s.stream.SE, Origin: s.origin, Step: s.step, Values: reuse.Grown(values, points)}
+		series := CounterSeries{SE: s.stream.SE, Origin: s.origin - s.period, Step: s.step, Values: reuse.Grown(values, points)}
 		for _, value := range values {
 			series.Total += value
 		}

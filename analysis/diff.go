@@ -20,6 +20,9 @@ type Diff struct {
 	// Unmatched has the kernels that are in one only.
 	Unmatched   []UnmatchedKernel `json:"unmatched_kernels"`
 	Diagnostics []att.Diagnostic  `json:"diagnostics"`
+	// Verdict is the worst of the kernels': slower, then unknown, which a kernel without
+	// a counterpart is too, then faster.
+	Verdict Verdict `json:"verdict"`
 }
 
 // An UnmatchedKernel has no counterpart. Side is "before" or "after".
@@ -70,9 +73,19 @@ type KernelDiff struct {
 	Loops        []LoopChange        `json:"loops"`
 	Opcodes      []OpcodeChange      `json:"opcodes"`
 	Instructions []InstructionChange `json:"instructions"`
+
+	// Verdict follows DispatchCycles. Reason says it in words, or why it is unknown.
+	Verdict Verdict `json:"verdict" unit:"name" doc:"faster, slower, same or unknown"`
+	Reason  string  `json:"reason" unit:"text" doc:"The verdict in words, or why it is unknown"`
+	// TimeUS and ClockGHz are nil unless both traces have a clock.
+	TimeUS   *Change `json:"time_us" unit:"microseconds" doc:"Time of one dispatch"`
+	ClockGHz *Change `json:"clock_ghz" unit:"gigahertz" doc:"Mean shader clock"`
+	// Warnings has what to keep in mind when reading the verdict.
+	Warnings []Warning `json:"warnings"`
 }
 
 // Slower reports whether the kernel's mean wave duration rose by more than a share.
+// That need not follow the kernel's time: see [Diff.Gate].
 func (k *KernelDiff) Slower(share float64) bool {
 	return k.MeanWave != nil && k.MeanWave.Delta > share*k.MeanWave.Before
 }
@@ -125,6 +138,18 @@ type InstructionChange struct {
 // Compare decodes two traces and compares them. Kernels are paired by name, and
 // loops and instructions by their opcodes, so addresses and registers may differ.
 func Compare(ctx context.Context, before, after *att.Trace) (*Diff, error) {
+	return DiffOptions{}.Compare(ctx, before, after)
+}
+
+// DiffOptions adjust a comparison.
+type DiffOptions struct {
+	// Renamed pairs the one kernel of each trace that has no namesake in the other,
+	// however unlike their code is.
+	Renamed bool
+}
+
+// Compare is [Compare] with options.
+func (options DiffOptions) Compare(ctx context.Context, before, after *att.Trace) (*Diff, error) {
 	var sides [2][]*side
 	for i, trace := range []*att.Trace{before, after} {
 		waves, chance := &wavesAnalyzer{totalsOnly: true}, new(noiseAnalyzer)
@@ -133,7 +158,7 @@ func Compare(ctx context.Context, before, after *att.Trace) (*Diff, error) {
 			return nil, fmt.Errorf("the %s trace: %w", []string{"first", "second"}[i], err)
 		}
 		for _, k := range o.kernels {
-			sides[i] = append(sides[i], &side{kernel: k, lives: waves.totals.of(k), noise: chance.totals.of(k)})
+			sides[i] = append(sides[i], &side{kernel: k, lives: waves.totals.of(k), noise: chance.totals.of(k), diagnostics: o.diagnostics})
 		}
 		for _, loop := range results.Loops.Loops {
 			s := sides[i][loop.KernelID]
@@ -145,7 +170,7 @@ func Compare(ctx context.Context, before, after *att.Trace) (*Diff, error) {
 	}
 	diff := &Diff{Kernels: []KernelDiff{}, Unmatched: []UnmatchedKernel{}}
 	diff.Diagnostics = orEmpty(slices.Concat(before.Diagnostics(), after.Diagnostics()))
-	for _, p := range pairKernels(sides[0], sides[1]) {
+	for _, p := range pairKernels(sides[0], sides[1], options.Renamed) {
 		switch {
 		case p.after == nil:
 			diff.Unmatched = append(diff.Unmatched, UnmatchedKernel{p.before.Name, "before"})
@@ -155,6 +180,7 @@ func Compare(ctx context.Context, before, after *att.Trace) (*Diff, error) {
 			diff.Kernels = append(diff.Kernels, compareKernels(p.before, p.after))
 		}
 	}
+	diff.Verdict = diff.overall()
 	return diff, nil
 }
 
@@ -165,6 +191,8 @@ type side struct {
 	noise       *noise.Totals
 	loops       []Loop
 	utilization *float64
+	// diagnostics are those of its whole trace.
+	diagnostics []att.Diagnostic
 }
 
 func change(before, after noise.Estimate) Change {
@@ -195,12 +223,13 @@ func compareKernels(before, after *side) KernelDiff {
 			}
 			return noise.Plain(s.lives.all.Mean())
 		}))
-	d.DispatchCycles = both(func(s *side) noise.Estimate { return noise.Plain(ratio(s.spans, int64(s.Dispatches))) })
+	d.DispatchCycles = dispatchChange(before, after)
 	d.DispatchWaves = both(func(s *side) noise.Estimate { return noise.Plain(ratio(s.started, int64(s.Dispatches))) })
-	d.InstructionsPerWave = both(func(s *side) noise.Estimate { return noise.Plain(ratio(s.Instructions, s.Waves)) })
+	d.InstructionsPerWave = both(func(s *side) noise.Estimate { return noise.Plain(ratio(s.Instructions, s.ActiveWaves())) })
 	if before.utilization != nil && after.utilization != nil {
 		d.MatrixUtilization = new(both(func(s *side) noise.Estimate { return noise.Plain(*s.utilization) }))
 	}
+	d.judge(before, after)
 	if !d.Detailed {
 		return d
 	}
@@ -226,7 +255,7 @@ func compareLoops(before, after *side, p pair[*Loop]) LoopChange {
 	between := func(x, y float64) Change { return change(noise.Plain(x), noise.Plain(y)) }
 	return LoopChange{
 		StartPCBefore: ifKnown(p.before != nil, a.StartPC), StartPCAfter: ifKnown(p.after != nil, b.StartPC), Depth: max(a.Depth, b.Depth),
-		Change:          between(ratio(a.Cycles, before.Waves), ratio(b.Cycles, after.Waves)),
+		Change:          between(ratio(a.Cycles, before.ActiveWaves()), ratio(b.Cycles, after.ActiveWaves())),
 		Trips:           between(a.Trips.Mean, b.Trips.Mean),
 		IterationCycles: between(ratio(a.Cycles, a.Iterations), ratio(b.Cycles, b.Iterations)),
 		Spread:          between(a.IterationCycles.StdDev, b.IterationCycles.StdDev),
@@ -243,7 +272,7 @@ type siteFigure struct {
 func (s *side) figure(id wavetime.SiteID) siteFigure {
 	f := siteFigure{cycles: s.noise.Site(id)}
 	if id != 0 {
-		f.stall, f.hits = ratio(s.profile.Sites[id].Stall, s.Waves), ratio(s.profile.Sites[id].Hits, s.Waves)
+		f.stall, f.hits = ratio(s.profile.Sites[id].Stall, s.ActiveWaves()), ratio(s.profile.Sites[id].Hits, s.ActiveWaves())
 	}
 	return f
 }

@@ -27,7 +27,8 @@ func TestSlowestWave(t *testing.T) {
 	l := waiters(100, 104, 900, 96, 100).analyse(t).Waves.Waves[0]
 	slowest := l.Slowest[0]
 	assert.Equal(t, []int64{2, 800}, []int64{int64(slowest.SIMD), slowest.Excess})
-	assert.Equal(t, []analysis.ClassDelta{{Class: analysis.ClassVectorMemory, Cycles: 800}}, slowest.Classes)
+	assert.Equal(t, analysis.ClassVectorMemory, slowest.Classes[0].Class)
+	assert.InDelta(t, 800, slowest.Classes[0].Cycles, 0.5)
 	assert.EqualValues(t, entry+8, slowest.Sites[0].PC)
 	assert.Equal(t, []int64{4, 1}, []int64{l.Histogram[0].Detailed, l.Histogram[len(l.Histogram)-1].All})
 }

@@ -59,14 +59,28 @@ type ClassCost struct {
 	Cost
 }
 
-// Total sums a kernel's classes.
+// Total sums a kernel's [Hotspots.WaveTime].
 func (h *Hotspots) Total(kernelID int) (total Cost) {
-	for _, c := range h.Classes {
-		if c.KernelID == kernelID {
-			total.add(c.Cost)
-		}
+	for _, c := range h.WaveTime(kernelID) {
+		total.add(c.Cost)
 	}
 	return total
+}
+
+// WaveTime returns a kernel's classes without the waves that have no instructions.
+// Their Cycles sum to its WaveTime.
+func (h *Hotspots) WaveTime(kernelID int) (classes []ClassCost) {
+	for _, c := range h.Classes {
+		if c.KernelID != kernelID {
+			continue
+		}
+		if c.Class == ClassUnknown {
+			empty := h.Kernels[kernelID].EmptyCycles
+			c.add(Cost{Cycles: -empty, Exposed: -empty})
+		}
+		classes = append(classes, c)
+	}
+	return classes
 }
 
 func (c *Cost) add(other Cost) {
@@ -170,6 +184,7 @@ func (k *kernel) classCosts(hidden []exposure.Hidden) (costs [wavetime.NumClasse
 		rest.Exposed = max(0, rest.Exposed)
 		costs[main].add(rest)
 	}
+	costs[wavetime.Unknown].add(Cost{Cycles: k.EmptyCycles, Exposed: k.EmptyCycles})
 	for class := range costs {
 		costs[class].Latency = costs[class].Stall + costs[class].Issue
 	}

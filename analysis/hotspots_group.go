@@ -34,6 +34,8 @@ type Group struct {
 	StartPC    uint64 `json:"start_pc" unit:"address" doc:"First instruction"`
 	EndPC      uint64 `json:"end_pc" unit:"address" doc:"Last instruction"`
 	Cost
+	// Instructions counts its static instructions that ran.
+	Instructions int `json:"instructions" unit:"count" doc:"Different instructions that ran"`
 }
 
 // Frames returns an instruction's inline stack, innermost first, or nil. In a result
@@ -68,6 +70,7 @@ func (h *Hotspots) Group(by Grouping) []Group {
 		}
 		g := &groups[at]
 		g.add(inst.Cost)
+		g.Instructions++
 		if g.CodeObject == inst.CodeObject {
 			g.EndPC = inst.PC
 		}
@@ -111,24 +114,28 @@ type Coverage struct {
 	// Largest the share of the line with the most.
 	Covered float64 `json:"covered" unit:"fraction" doc:"Wave time that has a source line"`
 	Largest float64 `json:"largest_line" unit:"fraction" doc:"Wave time of the line that has most"`
-	// Useful is false if less than half is covered, or one line has over 90%.
+	// Useful is false if less than half is covered, or one line has over 90% of the
+	// cycles or over half of the instructions.
 	Useful bool `json:"useful" unit:"boolean" doc:"Whether the lines tell the code's parts apart"`
+	// MostInstructions is the share of the static instructions of the line with the most.
+	MostInstructions float64 `json:"most_instructions" unit:"fraction" doc:"Instructions of the line that has most"`
 }
 
 // Coverage judges, for each kernel, the groups of [ByLine] or [ByOuterLine].
 func (h *Hotspots) Coverage(lines []Group) []Coverage {
-	sums := make([]struct{ all, covered, largest int64 }, len(h.Kernels))
+	sums := make([]struct{ all, covered, largest, rows, mostRows int64 }, len(h.Kernels))
 	for i := range lines {
 		g, sum := &lines[i], &sums[lines[i].KernelID]
-		sum.all += g.Cycles
+		sum.all, sum.rows = sum.all+g.Cycles, sum.rows+int64(g.Instructions)
 		if g.Line > 0 {
 			sum.covered, sum.largest = sum.covered+g.Cycles, max(sum.largest, g.Cycles)
+			sum.mostRows = max(sum.mostRows, int64(g.Instructions))
 		}
 	}
 	coverage := make([]Coverage, len(h.Kernels))
 	for id, sum := range sums {
-		covered, largest := ratio(sum.covered, sum.all), ratio(sum.largest, sum.all)
-		coverage[id] = Coverage{KernelRef{id, h.Kernels[id].Name}, covered, largest, covered >= 0.5 && largest <= 0.9}
+		covered, largest, rows := ratio(sum.covered, sum.all), ratio(sum.largest, sum.all), ratio(sum.mostRows, sum.rows)
+		coverage[id] = Coverage{KernelRef{id, h.Kernels[id].Name}, covered, largest, covered >= 0.5 && largest <= 0.9 && rows <= 0.5, rows}
 	}
 	return coverage
 }

@@ -21,10 +21,25 @@ type kernel struct {
 	// those that are instruction-traced.
 	started int64
 	traced  size
-	// spans sums, over the dispatches, the longest time that it ran on an engine.
-	// latestSpan is that of latest, the last dispatch merged.
-	spans, latestSpan int64
-	latest            *att.Dispatch
+	// runs has its dispatches, in order.
+	runs []kernelRun
+}
+
+// A kernelRun is a kernel in one dispatch.
+type kernelRun struct {
+	dispatch *att.Dispatch
+	// longest is its time on the engine that it took longest on.
+	longest duration
+	// cut counts the waves whose start or end the trace lacks.
+	cut int64
+}
+
+// total sums the kernel's time over its dispatches.
+func (k *kernel) total() (sum duration) {
+	for _, r := range k.runs {
+		sum = sum.plus(r.longest)
+	}
+	return sum
 }
 
 func (k *kernel) ref() KernelRef { return KernelRef{k.ID, k.Name} }
@@ -47,18 +62,22 @@ type census struct {
 	addresses []record.Address
 	// kernels is indexed by record.KernelID.
 	kernels []kernelCount
+	clock   streamClock
 }
 
 type kernelCount struct {
 	// ran is false for a kernel that was launched, but had no wave on this engine.
 	ran                 bool
 	started, begin, end int64
-	traced              size
-	profile             wavetime.Profile
+	// ended counts wave ends, and inferred the starts that the stream does not hold.
+	ended, inferred int64
+	traced          size
+	profile         wavetime.Profile
 }
 
 func (c *census) add(b *record.Batch) {
 	c.addresses, c.kernels = b.Kernels, reuse.Grown(c.kernels, len(b.Kernels))
+	c.clock.add(b)
 	for i := range b.Occupancy {
 		e := &b.Occupancy[i]
 		k := &c.kernels[e.Kernel]
@@ -67,6 +86,11 @@ func (c *census) add(b *record.Batch) {
 				k.begin = e.Time
 			}
 			k.started++
+		} else {
+			k.ended++
+		}
+		if e.Inferred {
+			k.inferred++
 		}
 		k.ran, k.end = true, max(k.end, e.Time)
 	}
@@ -110,12 +134,14 @@ func (t *kernelTable) merge(s *att.Stream, c *census) (merged []streamKernel) {
 			continue
 		}
 		k := t.kernel(s.Dispatch, c.addresses[id])
-		if k.latest != s.Dispatch {
-			k.latest, k.latestSpan = s.Dispatch, 0
-			k.Dispatches++
+		if len(k.runs) == 0 || k.runs[len(k.runs)-1].dispatch != s.Dispatch {
+			k.runs = append(k.runs, kernelRun{dispatch: s.Dispatch})
 		}
-		span := max(k.latestSpan, count.end-count.begin)
-		k.spans, k.latestSpan = k.spans+span-k.latestSpan, span
+		run := &k.runs[len(k.runs)-1]
+		if span := c.clock.between(count.begin, count.end); span.cycles >= run.longest.cycles {
+			run.longest = span
+		}
+		run.cut += count.inferred + max(0, count.started-count.ended)
 		k.started += count.started
 		k.traced = size{k.traced.instructions + count.traced.instructions, k.traced.waveCycles + count.traced.waveCycles}
 		merged = append(merged, streamKernel{id, k, k.profile.Merge(&count.profile)})
@@ -137,14 +163,19 @@ func (t *kernelTable) kernel(d *att.Dispatch, address record.Address) *kernel {
 
 // rank finishes the kernels and gives them their IDs.
 func (t *kernelTable) rank() ([]*kernel, []Kernel) {
+	for _, k := range t.kernels {
+		total := k.total()
+		k.Dispatches, k.Cycles, k.Timing = len(k.runs), ratio(total.cycles, int64(len(k.runs))), total.mean(len(k.runs))
+	}
 	slices.SortStableFunc(t.kernels, func(a, b *kernel) int {
-		return cmp.Or(largerFirst(a.traced, b.traced), cmp.Compare(b.spans, a.spans))
+		return cmp.Or(largerFirst(a.traced, b.traced), cmp.Compare(b.AllCycles(), a.AllCycles()))
 	})
 	list := make([]Kernel, len(t.kernels))
 	for id, k := range t.kernels {
 		p := &k.profile
 		k.ID, k.order, k.Instructions = id, p.InOrder(), k.traced.instructions
 		k.Waves, k.WaveCycles, k.EmptyWaves, k.EmptyCycles = p.Waves, p.WaveCycles, p.EmptyWaves, p.EmptyCycles
+		k.WaveTime = k.WaveCycles - k.EmptyCycles
 		for i := range wavetime.FirstRealSite {
 			k.Unresolved += p.Sites[i].Hits
 		}

@@ -102,7 +102,7 @@ func (l *Loops) Hottest(kernelID int) []Loop {
 	}
 	slices.SortStableFunc(hot, func(a, b Loop) int { return cmp.Compare(self[b.ID], self[a.ID]) })
 	n := min(1, len(hot))
-	for n < min(len(hot), most) && self[hot[n].ID] >= l.Kernels[kernelID].WaveCycles/leastShare {
+	for n < min(len(hot), most) && self[hot[n].ID] >= l.Kernels[kernelID].WaveTime/leastShare {
 		n++
 	}
 	return hot[:n]

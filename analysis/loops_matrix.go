@@ -86,7 +86,7 @@ func (k *kernel) matrixUse(totals *flow.MatrixTotals) MatrixUse {
 	slices.SortFunc(use.SIMDs, func(a, b SIMDUse) int {
 		return cmp.Or(cmp.Compare(a.SE, b.SE), cmp.Compare(a.SA, b.SA), cmp.Compare(a.CU, b.CU), cmp.Compare(a.SIMD, b.SIMD))
 	})
-	use.WavesPerSIMD = ratio(k.WaveCycles-k.EmptyCycles, all.Resident)
+	use.WavesPerSIMD = ratio(k.WaveTime, all.Resident)
 	if known {
 		use.MatrixCycles, use.SIMDUtilization = &all.Work, new(ratio(all.Work, all.Active))
 		use.WaveUtilization = new(ratio(all.Work, totals.WaveCycles))

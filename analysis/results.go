@@ -78,10 +78,22 @@ type Kernel struct {
 	Instructions int64 `json:"instructions" unit:"count" doc:"Instructions executed"`
 	Unresolved   int64 `json:"unresolved_instructions" unit:"count" doc:"Instructions executed that have no address"`
 
+	// WaveTime is WaveCycles less EmptyCycles: the whole of every share of wave time.
+	WaveTime int64 `json:"wave_time" unit:"cycles" doc:"Sum of the lifetimes of the waves that have instructions"`
+	// Cycles and Timing are of one dispatch, as a mean over them.
+	Cycles float64 `json:"cycles" unit:"cycles" doc:"Longest time on any engine from first start to last end; mean over the dispatches"`
+	Timing
+
 	// Dispatch is the kernel's first. It leads to the code objects, and is nil in a
 	// result that was read back from JSON.
 	Dispatch *att.Dispatch `json:"-"`
 }
+
+// ActiveWaves counts the waves that have instructions, over which every mean is taken.
+func (k *Kernel) ActiveWaves() int64 { return k.Waves - k.EmptyWaves }
+
+// AllCycles sums the kernel's time over its dispatches.
+func (k *Kernel) AllCycles() float64 { return k.Cycles * float64(k.Dispatches) }
 
 // A KernelRef says which [Kernel] an entry is about.
 type KernelRef struct {
@@ -102,7 +114,7 @@ const (
 	ClassALU          = Class(wavetime.ALU)     // other vector and scalar arithmetic, branches and s_nop
 	ClassOther        = Class(wavetime.Other)   // sleep, messages, traps, the program's end, and waits for nothing
 	ClassIdle         = Class(wavetime.Idle)    // between instructions, before the first and after the last
-	ClassUnknown      = Class(wavetime.Unknown) // waits without an address, and waves without instructions
+	ClassUnknown      = Class(wavetime.Unknown) // waits without an address, and waves without instructions, which are no wave time
 )
 
 var classNames = [wavetime.NumClasses]string{"vector_memory", "lds", "scalar_memory", "barrier", "matrix", "alu", "other", "idle", "unknown"}

@@ -83,16 +83,27 @@ type KernelSummary struct {
 
 	// KernelID is the kernel's [Kernel.ID], which is the same whichever analyses run.
 	KernelID int `json:"kernel_id"`
+
+	// EmptyWaves and EmptyCycles are the part of DetailedWaves and DetailedCycles that has
+	// no instructions. They are in no share or mean, and not in States.
+	EmptyWaves  int64 `json:"empty_waves"`
+	EmptyCycles int64 `json:"empty_cycles"`
+	// Timing gives Cycles in real time.
+	Timing
 }
 
-// Compare puts the larger kernel first: one with instructions before one without,
-// and else the one with more wave-cycles.
+// Compare puts the kernel that took longer first.
 func (k *KernelSummary) Compare(other *KernelSummary) int {
-	return largerFirst(size{k.Instructions, k.WaveCycles}, size{other.Instructions, other.WaveCycles})
+	return cmp.Or(cmp.Compare(other.Cycles, k.Cycles), cmp.Compare(other.WaveCycles, k.WaveCycles))
 }
 
-// MeanWaveCycles returns the mean duration of the instruction-traced waves, or 0.
-func (k *KernelSummary) MeanWaveCycles() float64 { return ratio(k.DetailedCycles, k.DetailedWaves) }
+// MeanWaveCycles returns the mean duration of the waves that have instructions, or 0.
+func (k *KernelSummary) MeanWaveCycles() float64 {
+	return ratio(k.WaveTime(), k.DetailedWaves-k.EmptyWaves)
+}
+
+// WaveTime sums the lifetimes of the waves that have instructions.
+func (k *KernelSummary) WaveTime() int64 { return k.DetailedCycles - k.EmptyCycles }
 
 // StateCycles sums the time that waves spent in each [record.State].
 type StateCycles struct {
@@ -132,10 +143,11 @@ type codeTally struct {
 
 // kernelTotals is one kernel's share of one stream.
 type kernelTotals struct {
-	waves, cycles int64
-	states        stateTally
-	byCode        wavetime.CodeTable[tally]
-	resident      [gpu.SIMDsPerCU]pipes.Stretches
+	waves, cycles           int64
+	emptyWaves, emptyCycles int64
+	states                  stateTally
+	byCode                  wavetime.CodeTable[tally]
+	resident                [gpu.SIMDsPerCU]pipes.Stretches
 }
 
 type streamSummary struct {
@@ -171,7 +183,12 @@ func (s *streamSummary) add(b *record.Batch) {
 
 func (k *kernelTotals) add(w *record.Wave, reach int64) int64 {
 	reach = tallyInstructions(&k.byCode, w.Instructions, reach)
-	k.states.add(w.States)
+	if reach > w.Begin || !w.Last {
+		k.states.add(w.States)
+	} else {
+		k.emptyWaves++
+		k.emptyCycles += w.End - w.Begin
+	}
 	until := reach
 	if w.Last {
 		k.waves++
@@ -250,6 +267,8 @@ func (s *streamSummary) merge(kernels []streamKernel) {
 func (k *kernelDetail) merge(totals *kernelTotals, code []record.Code) {
 	k.DetailedWaves += totals.waves
 	k.DetailedCycles += totals.cycles
+	k.EmptyWaves += totals.emptyWaves
+	k.EmptyCycles += totals.emptyCycles
 	k.States.Exec += totals.states.of(record.StateExec)
 	k.States.Wait += totals.states.of(record.StateWait)
 	k.States.Stall += totals.states.of(record.StateStall)
@@ -289,6 +308,7 @@ func (m *summarizer) closeDispatch(d *att.Dispatch) {
 		k.Name, k.CodeObject, k.PC, k.Resources, k.Limit = o.Kernel, o.CodeObject, o.PC, o.Resources, o.Limit
 		k.Waves, k.WaveCycles, k.ComputeUnits, k.Cycles = o.Waves, o.WaveCycles, o.ComputeUnits, o.Cycles
 		k.MeanWavesPerSIMD, k.PeakWavesPerSIMD = o.MeanWavesPerSIMD, o.PeakWavesPerSIMD
+		k.Timing = k.whole.runs[len(k.whole.runs)-1].longest.mean(1)
 		slices.SortFunc(k.code, func(a, b codeTally) int { return a.Address.Compare(b.Address) })
 		k.TopStalls, k.MatrixUtilization, k.Findings = k.largestStalls(d), k.matrixUtilization(), k.findings(d, &o)
 		result.Kernels, m.listed = append(result.Kernels, k.KernelSummary), append(m.listed, k.whole)

@@ -134,7 +134,7 @@ func (k *kernelDetail) gatherEvidence(arch *gpu.Arch) (all [numLossKinds]evidenc
 			all[atBarrier].add(c, own)
 		case wavetime.KindWait:
 			waits := c.Inst.Waits()
-			if !vectorMemoryUsed && c.hits <= k.DetailedWaves { // so not in a loop
+			if !vectorMemoryUsed && c.hits <= k.DetailedWaves-k.EmptyWaves { // so not in a loop
 				waits[isa.CounterVM], waits[isa.CounterVS] = isa.Wait{}, isa.Wait{}
 			}
 			all[waitLoss(&waits, pending)].add(c, min(own, c.stall))
@@ -187,7 +187,7 @@ func waitLoss(waits *isa.Waits, pending isa.Class) lossKind {
 
 func (k *kernelDetail) codeFindings(d *att.Dispatch) (found []Finding) {
 	for id, e := range k.gatherEvidence(gpu.ArchOf(d.GPU().Generation)) {
-		share, s := ratio(e.cycles, k.DetailedCycles), lossKinds[id]
+		share, s := ratio(e.cycles, k.WaveTime()), lossKinds[id]
 		if share < minShare {
 			continue
 		}
@@ -206,7 +206,7 @@ func (k *kernelDetail) codeFindings(d *att.Dispatch) (found []Finding) {
 		text := fmt.Sprintf("%s cycles; %s takes %s each time", display.Count(e.cycles), where, each)
 		if e.sites > 1 {
 			text = fmt.Sprintf("%s cycles at %s; the worst is %s, with %s of wave time and %s cycles each time",
-				display.Count(e.cycles), display.Plural(e.sites, s.noun), where, display.Percent(e.most, k.DetailedCycles), each)
+				display.Count(e.cycles), display.Plural(e.sites, s.noun), where, display.Percent(e.most, k.WaveTime()), each)
 		}
 		found = append(found, Finding{s.kind, share, ofWaveTime, s.title, text, s.command})
 	}

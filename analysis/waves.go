@@ -2,7 +2,6 @@ package analysis
 
 import (
 	"cmp"
-	"slices"
 	"sync"
 
 	att "github.com/attkit/attkit"
@@ -25,14 +24,14 @@ type Waves struct {
 // Lifetimes describes one kernel's waves whose start and end the trace holds.
 type Lifetimes struct {
 	KernelRef
-	// All covers every compute unit, and Detailed the instruction-traced waves.
+	// All covers every compute unit, and Detailed the waves that have instructions.
 	All      Distribution `json:"all" unit:"cycles" doc:"Lifetime of all waves"`
 	Detailed Distribution `json:"detailed" unit:"cycles" doc:"Lifetime of the instruction-traced waves"`
 	// Cut counts the detailed waves left out because their end is missing.
 	Cut int64 `json:"cut_waves" unit:"count" doc:"Instruction-traced waves whose end is missing"`
 	// Histogram has bins of equal width from the shortest life to the longest.
 	Histogram []Bin `json:"histogram"`
-	// Median is the wave that the Slowest are compared with. Both need instructions.
+	// Median is the wave whose lifetime the Slowest are compared with. Both need instructions.
 	Median  *WaveRef   `json:"median_wave" doc:"Median wave"`
 	Slowest []SlowWave `json:"slowest"`
 }
@@ -62,7 +61,8 @@ type WaveRef struct {
 type SlowWave struct {
 	WaveRef
 	// Excess is how much longer it lived than the median wave. Classes sum to it,
-	// and Sites has the instructions that took most of it.
+	// and Sites has the instructions that took most of it. Both are measured against the
+	// mean profile of the middle half of the waves, scaled to the median's lifetime.
 	Excess  int64        `json:"excess" unit:"cycles" doc:"Lifetime beyond the median wave's"`
 	Classes []ClassDelta `json:"classes"`
 	Sites   []SiteDelta  `json:"sites"`
@@ -128,13 +128,14 @@ func (s *streamWaves) AddPart(w *wavetime.Wave, part *record.Wave, list *wavetim
 		return
 	}
 	totals := s.kernels.At(int(part.Kernel))
-	if part.Complete {
-		totals.detailed.Add(w.Cursor - w.Begin)
-	} else {
+	switch {
+	case !part.Complete:
 		totals.cut++
-	}
-	if part.Complete && w.Executed > 0 && !s.analyzer.totalsOnly {
-		s.offer(totals, w, part, spent)
+	case w.Executed > 0:
+		totals.detailed.Add(w.Cursor - w.Begin)
+		if !s.analyzer.totalsOnly {
+			s.offer(totals, w, part, spent)
+		}
 	}
 	spent.Reset()
 }
@@ -177,11 +178,11 @@ func (a *wavesAnalyzer) answer(r *Results, o *outcome) {
 			Histogram: histogram(&t.all, &t.detailed), Slowest: []SlowWave{},
 		}
 		if t.kept != nil {
-			median := slices.SortedFunc(slices.Values(t.kept.sample), longestFirst)[len(t.kept.sample)/2]
+			median, typical := k.typicalWave(t.kept.sample)
 			l.Median = &median.WaveRef
 			for _, w := range t.kept.slowest {
 				if w.Lifetime > median.Lifetime {
-					l.Slowest = append(l.Slowest, k.compareWaves(w, median))
+					l.Slowest = append(l.Slowest, k.compareWaves(w, median, typical))
 				}
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/attkit/attkit/internal/wavetime"
+	"github.com/attkit/attkit/internal/wavetime/reuse"
 	"github.com/attkit/attkit/record"
 )
 
@@ -74,17 +75,50 @@ func scramble(x uint64) uint64 {
 	return x ^ x>>32
 }
 
-func (k *kernel) compareWaves(slow, median *keptWave) SlowWave {
-	var classes [wavetime.NumClasses]float64
-	for class := range classes {
-		classes[class] = float64(slow.classes[class] - median.classes[class])
+// A waveProfile divides a wave's life by class and by site.
+type waveProfile struct {
+	classes [wavetime.NumClasses]float64
+	sites   []float64
+}
+
+func (p *waveProfile) add(k *kernel, w *keptWave, weight float64) {
+	p.sites = reuse.Grown(p.sites, len(k.profile.Sites))
+	for class, cycles := range w.classes {
+		p.classes[class] += weight * float64(cycles)
 	}
-	sites := make([]float64, len(k.profile.Sites))
-	for _, at := range slow.sites {
-		sites[k.profile.ByAddress[at.address]] += float64(at.cycles)
+	for _, at := range w.sites {
+		p.sites[k.profile.ByAddress[at.address]] += weight * float64(at.cycles)
 	}
-	for _, at := range median.sites {
-		sites[k.profile.ByAddress[at.address]] -= float64(at.cycles)
+}
+
+// typicalWave returns the median of some waves, and the profile of a typical wave that
+// lives as long. Any one wave has quirks, such as being the last to every barrier.
+func (k *kernel) typicalWave(waves []*keptWave) (median *keptWave, typical *waveProfile) {
+	waves = slices.SortedFunc(slices.Values(waves), longestFirst)
+	median, typical = waves[len(waves)/2], new(waveProfile)
+	outer := (len(waves) + 1) / 4
+	middle := waves[outer : len(waves)-outer]
+	if len(waves) == 2 {
+		middle = waves[1:]
 	}
-	return SlowWave{slow.WaveRef, slow.Lifetime - median.Lifetime, classDeltas(classes, 1), k.siteDeltas(sites, 1)}
+	var lifetimes int64
+	for _, w := range middle {
+		lifetimes += w.Lifetime
+	}
+	for _, w := range middle {
+		typical.add(k, w, ratio(median.Lifetime, lifetimes))
+	}
+	return median, typical
+}
+
+func (k *kernel) compareWaves(slow, median *keptWave, typical *waveProfile) SlowWave {
+	excess := waveProfile{sites: make([]float64, len(typical.sites))}
+	for class, cycles := range typical.classes {
+		excess.classes[class] = -cycles
+	}
+	for id, cycles := range typical.sites {
+		excess.sites[id] = -cycles
+	}
+	excess.add(k, slow, 1)
+	return SlowWave{slow.WaveRef, slow.Lifetime - median.Lifetime, classDeltas(excess.classes, 1), k.siteDeltas(excess.sites, 1)}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -106,6 +107,12 @@ func (a *app) printNote(text string) {
 	fmt.Fprintln(a.out, "\n"+display.Wrap(display.Safe(text), screenWidth, ""))
 }
 
+// printParagraph is printField for text that may take several lines.
+func (a *app) printParagraph(label, text string) {
+	const labelWidth = 11
+	fmt.Fprintf(a.out, "%-*s%s\n", labelWidth, label, display.Wrap(display.Safe(text), screenWidth-labelWidth, strings.Repeat(" ", labelWidth)))
+}
+
 // limit returns the first --top rows.
 func limit[T any](c *analysisCommand, rows []T) []T {
 	if c.top == 0 {
@@ -145,11 +152,11 @@ func (c *analysisCommand) printRest(shown, all int, noun string) {
 // printLeftOut says how many kernels were not described.
 func (a *app) printLeftOut(all int) {
 	if all > shownKernels {
-		a.printf("\n%s left out; choose with --kernel or --dispatch, or use --json", display.Plural(all-shownKernels, "smaller kernel"))
+		a.printf("\n%s left out; choose with --kernel or --dispatch, or use --json", display.Plural(all-shownKernels, "more kernel"))
 	}
 }
 
-// eachKernel describes the largest kernels, each under a heading. It reports
+// eachKernel describes the kernels that took longest, each under a heading. It reports
 // whether there were any.
 func (c *analysisCommand) eachKernel(kernels []analysis.Kernel, describe func(*analysis.Kernel)) bool {
 	if len(kernels) == 0 {
@@ -158,6 +165,9 @@ func (c *analysisCommand) eachKernel(kernels []analysis.Kernel, describe func(*a
 	}
 	mixed := slices.ContainsFunc(kernels, func(k analysis.Kernel) bool {
 		return k.Process != kernels[0].Process || k.Agent != kernels[0].Agent
+	})
+	kernels = slices.SortedStableFunc(slices.Values(kernels), func(a, b analysis.Kernel) int {
+		return cmp.Or(cmp.Compare(min(b.Instructions, 1), min(a.Instructions, 1)), cmp.Compare(b.AllCycles(), a.AllCycles()))
 	})
 	for i := range kernels[:min(len(kernels), shownKernels)] {
 		k := &kernels[i]
@@ -172,8 +182,10 @@ func (c *analysisCommand) eachKernel(kernels []analysis.Kernel, describe func(*a
 		if k.Dispatches > 1 {
 			dispatches = display.Plural(k.Dispatches, "dispatch") + " together"
 		}
-		c.printField("Traced", "%s, %s wave-cycles, %s (%s, %s)", display.Plural(k.Waves, "wave"), display.Count(k.WaveCycles),
+		c.printField("Time", "%s", describeTime(k.Cycles, k.Timing))
+		c.printField("Traced", "%s, %s wave-cycles, %s (%s, %s)", display.Plural(k.ActiveWaves(), "wave"), display.Count(k.WaveTime),
 			display.Plural(k.Instructions, "instruction"), k.GPU, dispatches)
+		c.printEmptyWaves(k.EmptyWaves)
 		describe(k)
 	}
 	c.printLeftOut(len(kernels))
@@ -193,11 +205,31 @@ func (c *analysisCommand) hasCode(k *analysis.Kernel) bool {
 	case k.Unresolved > 0:
 		c.printf("\n%s have no address, and count only in the classes and lifetimes.", display.Plural(k.Unresolved, "instruction"))
 	}
-	if k.Instructions > 0 && k.EmptyWaves > 0 {
-		c.printf("\n%s of wave time is of %s without instructions in the trace, and has the class unknown.",
-			display.Percent(k.EmptyCycles, k.WaveCycles), display.Plural(k.EmptyWaves, "wave"))
-	}
 	return k.Unresolved < k.Instructions
+}
+
+func (a *app) printEmptyWaves(n int64) {
+	if n > 0 {
+		a.printField("", "left out of every share and mean: %s without instructions in the trace", display.Plural(n, "wave"))
+	}
+}
+
+func microseconds(us float64) string {
+	if us < 10 {
+		return fmt.Sprintf("%.2f µs", us)
+	}
+	return figure(us) + " µs"
+}
+
+func describeTime(cycles float64, t analysis.Timing) string {
+	if t.TimeUS == nil {
+		return display.Round(cycles) + " cycles; the trace has no clock to give them in µs"
+	}
+	text := fmt.Sprintf("%s: %s cycles at %.2f GHz", microseconds(*t.TimeUS), display.Round(cycles), *t.ClockGHz)
+	if t.ClockAssumed {
+		text += ", if the realtime clock runs at 100 MHz"
+	}
+	return text
 }
 
 func (a *app) printTable(t *display.Table) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -110,12 +111,21 @@ func TestLoopsAndWaitsJSON(t *testing.T) {
 
 func TestDiffGate(t *testing.T) {
 	plain, tuned := plainAndTuned(t)
+	const second = "synthetic_1_shader_engine_1_1.att"
+	oneEngine, cut := t.TempDir(), saveDemo(t)
+	require.NoError(t, os.Truncate(filepath.Join(cut, second), 20_000))
+	for _, pattern := range []string{"*engine_0_1.att", "*.out"} {
+		names, _ := filepath.Glob(filepath.Join(plain, pattern))
+		content, err := os.ReadFile(names[0])
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile(filepath.Join(oneEngine, filepath.Base(names[0])), content, 0o600))
+	}
 	for _, c := range []struct {
 		args   []string
 		status int
 		output string
 	}{
-		{[]string{plain, tuned, "--fail-above", "5%"}, exitOK, `(?s)faster, beyond the noise.*vector memory.*Passed`},
+		{[]string{plain, tuned, "--fail-above", "5%"}, exitOK, `(?s)faster: the dispatch takes.*vector memory.*Passed`},
 		{[]string{tuned, plain, "--fail-above", "5%"}, exitSlower, `(?s)slower.*FAILED.*tiled_gemm`},
 		{[]string{tuned, plain, "--fail-above", "5", "--json"}, exitSlower, `"failed": true`},
 		{[]string{tuned, plain, "--fail-above", "500%"}, exitOK, `Passed`},
@@ -124,12 +134,18 @@ func TestDiffGate(t *testing.T) {
 		{[]string{plain, plain, "--kernel", "absent"}, exitNoResult, `the first trace`},
 		{[]string{plain, plain, "--fail-above", "0.05"}, exitUsage, `write a percentage`},
 		{[]string{plain, plain, "--fail-above", "NaN%"}, exitUsage, `write a percentage`},
+		{[]string{tuned, plain, "--fail-above", "5%", "--gate-on", "wave"}, exitSlower, `FAILED: the mean wave`},
+		{[]string{plain, oneEngine, "--fail-above", "500%"}, exitUnjudged, `(?s)unknown: .*FAILED: cannot judge.*--se`},
+		{[]string{plain, oneEngine, "--fail-above", "5%", "--se", "0"}, exitOK, `Passed`},
+		{[]string{plain, cut, "--fail-above", "5%"}, exitDataLost, `FAILED: cannot judge`},
+		{[]string{plain, plain, "--fail-above", "5%", "--gate-on", "time"}, exitUsage, `dispatch or wave`},
 		{[]string{plain}, exitUsage, `two inputs`},
 		{[]string{"-", "-"}, exitUsage, `standard input`},
 	} {
 		status, stdout, stderr := runAnalysis(t, "diff", c.args...)
 		assert.Equal(t, c.status, status, c.args)
 		assert.Regexp(t, c.output, stdout+stderr, c.args)
+		assert.False(t, status != exitOK && strings.Contains(stdout, "Passed"), c.args)
 	}
 }
 

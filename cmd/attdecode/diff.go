@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -21,20 +22,14 @@ func init() { commands = append(commands, newDiff) }
 
 type diffCommand struct {
 	*analysisCommand
-	failAbove string
+	failAbove, gateOn string
+	diffOptions       analysis.DiffOptions
 }
 
 type diffResult struct {
 	analysis.Diff
 	// Gate is nil without --fail-above.
-	Gate *gate `json:"gate"`
-}
-
-type gate struct {
-	FailAbove float64 `json:"fail_above"`
-	Failed    bool    `json:"failed"`
-	// Kernels names those whose mean wave rose by more than FailAbove.
-	Kernels []string `json:"kernels"`
+	Gate *analysis.Gate `json:"gate"`
 }
 
 func newDiff(a *app) *cobra.Command {
@@ -46,13 +41,16 @@ func newDiff(a *app) *cobra.Command {
 their opcodes, so addresses and registers may differ. --kernel, --dispatch and
 --se apply to both.
 
-With --fail-above, the exit status is 4 if any kernel's mean wave lives longer
-by more than that share.`,
+The verdict follows the dispatch's cycles. With --fail-above, the exit status is 4
+if they rose by more than that share in any kernel. A kernel that cannot be judged
+gives 3 if trace data was lost, and else 5.`,
 	}
 	d.analysisCommand = newAnalysis(a, command, 0, nil)
 	command.Args, command.RunE = needsTwoInputs, d.run
 	d.addTopFlag("opcodes and instructions", 8)
-	command.Flags().StringVar(&d.failAbove, "fail-above", "", "exit with status 4 if a mean wave rises by more than `PERCENT`, as in 5%")
+	command.Flags().StringVar(&d.failAbove, "fail-above", "", "exit with status 4 if a kernel is slower by more than `PERCENT`, as in 5%")
+	command.Flags().StringVar(&d.gateOn, "gate-on", string(analysis.GateOnDispatch), "the `FIGURE` that --fail-above follows: dispatch, or wave for the mean wave duration")
+	command.Flags().BoolVar(&d.diffOptions.Renamed, "renamed", false, "pair the one kernel of each trace that has no namesake, however unlike their code is")
 	return command
 }
 
@@ -66,8 +64,14 @@ func needsTwoInputs(_ *cobra.Command, args []string) error {
 	return nil
 }
 
-func (d *diffCommand) gate() (*gate, error) {
-	if !d.command.Flags().Changed("fail-above") {
+// gateLimit returns the share of --fail-above, or nil.
+func (d *diffCommand) gateLimit() (*float64, error) {
+	switch gated := d.command.Flags().Changed("fail-above"); {
+	case d.gateOn != string(analysis.GateOnDispatch) && d.gateOn != string(analysis.GateOnWave):
+		return nil, usagef("--gate-on %q: write dispatch or wave", d.gateOn)
+	case !gated && d.command.Flags().Changed("gate-on"):
+		return nil, usagef("--gate-on needs a limit; add --fail-above 5%%")
+	case !gated:
 		return nil, nil
 	}
 	// A bare 0.05 could mean 5% or 0.05%.
@@ -76,11 +80,11 @@ func (d *diffCommand) gate() (*gate, error) {
 	if err != nil || math.IsNaN(limit) || math.IsInf(limit, 0) || limit < 0 || !isPercent && limit > 0 && limit < 1 {
 		return nil, usagef("--fail-above %q: write a percentage, as in 5%% or 0.5%%", d.failAbove)
 	}
-	return &gate{FailAbove: limit / 100, Kernels: []string{}}, nil
+	return new(limit / 100), nil
 }
 
 func (d *diffCommand) run(command *cobra.Command, inputs []string) error {
-	g, err := d.gate()
+	failAbove, err := d.gateLimit()
 	if err != nil {
 		return err
 	}
@@ -94,37 +98,47 @@ func (d *diffCommand) run(command *cobra.Command, inputs []string) error {
 		}
 		defer traces[i].Close()
 	}
-	diff, err := analysis.Compare(command.Context(), traces[0], traces[1])
+	diff, err := d.diffOptions.Compare(command.Context(), traces[0], traces[1])
 	d.progress.clear()
 	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(diff.Kernels, func(k analysis.KernelDiff) bool { return k.MeanWave != nil }) {
+	if len(diff.Kernels) == 0 {
 		d.warn(diff.Diagnostics)
-		return errors.New("nothing to compare: no kernel has whole waves in both traces; choose one kernel of each with --kernel 'OLD|NEW'")
+		return errors.New("nothing to compare: the traces have no kernel in common, by name or by code; " +
+			"to compare two all the same, add --kernel 'OLD|NEW' --renamed")
 	}
-	r := diffResult{*diff, g}
+	r := diffResult{Diff: *diff}
+	if failAbove != nil {
+		r.Gate = new(diff.Gate(*failAbove, analysis.GateFigure(d.gateOn)))
+	}
 	r.Kernels = slices.Clone(r.Kernels)
 	for i := range r.Kernels {
 		k := &r.Kernels[i]
 		if command.Flags().Changed("top") {
 			k.Opcodes, k.Instructions = limit(d.analysisCommand, k.Opcodes), limit(d.analysisCommand, k.Instructions)
 		}
-		if g != nil && k.Slower(g.FailAbove) {
-			g.Failed, g.Kernels, d.status = true, append(g.Kernels, k.Kernel), exitSlower
-		}
 	}
-	err = d.deliver(r, func() { d.printDiff(diff, g) })
+	err = d.deliver(r, func() { d.printDiff(diff, r.Gate) })
 	d.warn(diff.Diagnostics)
+	switch g := r.Gate; {
+	case g != nil && len(g.Kernels) > 0:
+		d.status = exitSlower
+	case g != nil && g.Failed:
+		d.status = cmp.Or(d.status, exitUnjudged)
+	}
 	return err
 }
 
-func (d *diffCommand) printDiff(diff *analysis.Diff, g *gate) {
-	for i := range diff.Kernels[:min(len(diff.Kernels), shownKernels)] {
+func (d *diffCommand) printDiff(diff *analysis.Diff, g *analysis.Gate) {
+	kernels := slices.SortedStableFunc(slices.Values(diff.Kernels), func(a, b analysis.KernelDiff) int {
+		return cmp.Compare(b.DispatchCycles.Before, a.DispatchCycles.Before)
+	})
+	for i := range kernels[:min(len(kernels), shownKernels)] {
 		if i > 0 {
 			d.printf("\n%s", strings.Repeat("─", screenWidth))
 		}
-		d.printKernel(&diff.Kernels[i])
+		d.printKernel(&kernels[i])
 	}
 	d.printLeftOut(len(diff.Kernels))
 	for i, k := range limit(d.analysisCommand, diff.Unmatched) {
@@ -134,14 +148,25 @@ func (d *diffCommand) printDiff(diff *analysis.Diff, g *gate) {
 		d.printf("Only %s: %s", k.Side, display.Shorten(k.Kernel, screenWidth))
 	}
 	d.printRest(len(limit(d.analysisCommand, diff.Unmatched)), len(diff.Unmatched), "kernel")
-	switch {
-	case g == nil:
-	case g.Failed:
-		d.printf("\nFAILED: the mean wave rose by more than %.4g%% in %s", 100*g.FailAbove,
-			display.Shorten(strings.Join(g.Kernels, ", "), 2*screenWidth))
-	default:
-		d.printf("\nPassed: no mean wave rose by more than %.4g%%", 100*g.FailAbove)
+	if g != nil {
+		d.printGate(g)
 	}
+}
+
+func (d *diffCommand) printGate(g *analysis.Gate) {
+	figure := map[analysis.GateFigure]string{analysis.GateOnDispatch: "dispatch's cycles", analysis.GateOnWave: "mean wave duration"}[g.On]
+	if !g.Failed {
+		d.printf("\nPassed: no kernel's %s rose by more than %.4g%%", strings.TrimPrefix(figure, "dispatch's "), 100*g.FailAbove)
+	}
+	if len(g.Kernels) > 0 {
+		d.printf("\nFAILED: the %s rose by more than %.4g%% in %s", figure, 100*g.FailAbove,
+			display.Shorten(strings.Join(g.Kernels, ", "), 2*screenWidth))
+	}
+	shown := limit(d.analysisCommand, g.Unjudged)
+	for _, u := range shown {
+		d.printNote(fmt.Sprintf("FAILED: cannot judge %s: %s", cmp.Or(display.Shorten(u.Kernel, screenWidth), "the traces"), u.Reason))
+	}
+	d.printRest(len(shown), len(g.Unjudged), "kernel")
 }
 
 func relative(c analysis.Change) string {
@@ -157,25 +182,21 @@ func noise(c analysis.Change) string {
 
 func fromTo(c analysis.Change) string { return figure(c.Before) + " → " + figure(c.After) }
 
-func verdict(c analysis.Change) string {
-	switch {
-	case c.Delta == 0:
-		return "no change"
-	case c.Noise == nil:
-		return "noise unknown, which takes two instruction-traced workgroups"
-	case !c.Changed():
-		return "within the noise of " + noise(c)
-	case c.Delta < 0:
-		return "faster, beyond the noise of " + noise(c)
-	}
-	return "slower, beyond the noise of " + noise(c)
-}
-
 func (d *diffCommand) printKernel(k *analysis.KernelDiff) {
 	d.printField("Kernel", "%s", display.Shorten(k.Kernel, 2*screenWidth))
 	if k.KernelAfter != k.Kernel {
 		d.printField("Now named", "%s", display.Shorten(k.KernelAfter, 2*screenWidth))
 	}
+	d.printParagraph("Verdict", fmt.Sprintf("%s: %s", k.Verdict, k.Reason))
+	if k.Verdict == analysis.VerdictUnknown {
+		d.printField("", "The figures below are of what the traces hold, and do not say which is faster.")
+	}
+	d.printField("Dispatch", "%s cycles (%s), %s waves on the traced engines",
+		fromTo(k.DispatchCycles), relative(k.DispatchCycles), fromTo(k.DispatchWaves))
+	if t := k.TimeUS; t != nil {
+		d.printField("Time", "%s → %s (%s), at %.2f → %.2f GHz", microseconds(t.Before), microseconds(t.After), relative(*t), k.ClockGHz.Before, k.ClockGHz.After)
+	}
+	defer d.printChanges(k)
 	if k.MeanWave == nil {
 		d.printField("Mean wave", "unknown: a trace holds no wave from its start to its end")
 		return
@@ -184,21 +205,14 @@ func (d *diffCommand) printKernel(k *analysis.KernelDiff) {
 	if !k.Detailed {
 		which = "on any compute unit"
 	}
-	d.printField("Mean wave", "%s cycles (%s): %s", fromTo(*k.MeanWave), relative(*k.MeanWave), verdict(*k.MeanWave))
+	d.printField("Mean wave", "%s cycles (%s), noise %s", fromTo(*k.MeanWave), relative(*k.MeanWave), cmp.Or(noise(*k.MeanWave), "unknown"))
 	d.printField("Waves", "%s %s, with a standard deviation of %s cycles", fromTo(k.Waves), which, fromTo(k.Spread))
-	d.printField("Dispatch", "%s cycles (%s), %s waves on the traced engines",
-		fromTo(k.DispatchCycles), relative(k.DispatchCycles), fromTo(k.DispatchWaves))
 	if k.Detailed {
 		d.printField("Executed", "%s instructions per wave (%s)", fromTo(k.InstructionsPerWave), relative(k.InstructionsPerWave))
 	}
 	if u := k.MatrixUtilization; u != nil {
 		d.printField("Matrix", "busy %s → %s per SIMD", percent(u.Before), percent(u.After))
 	}
-	if k.WaveMisleads() {
-		d.printNote("Warning: wave duration does not follow the dispatch's time here, as when the grid or the occupancy changes. " +
-			"Judge by the dispatch.")
-	}
-	d.printChanges(k)
 }
 
 // A changeTable prints changes, and after them what they are of.
@@ -217,6 +231,9 @@ func (t *changeTable) add(c analysis.Change, cells ...string) {
 }
 
 func (d *diffCommand) printChanges(k *analysis.KernelDiff) {
+	for _, w := range k.Warnings {
+		d.printParagraph("Warning", w.Message)
+	}
 	classes := newChangeTable("class", "")
 	for _, c := range where(k.Classes, func(c *analysis.ClassChange) bool { return c.Delta != 0 }) {
 		classes.add(c.Change, className(c.Class), map[bool]string{false: "(noise)"}[c.Changed()])

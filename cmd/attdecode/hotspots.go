@@ -94,7 +94,7 @@ func (h *hotspotsCommand) show(c *analysisCommand, results *analysis.Results) er
 		}
 	}
 	r.Instructions = ranked(h, r.Instructions, func(i *analysis.Instruction) (int, *analysis.Cost) { return i.KernelID, &i.Cost })
-	r.Classes = ranked(h, r.Classes, func(c *analysis.ClassCost) (int, *analysis.Cost) { return c.KernelID, &c.Cost })
+	r.Classes = ranked(h, r.Classes, classCost)
 	limited := r
 	limited.Instructions = limitEach(c, r.Instructions, func(i analysis.Instruction) int { return i.KernelID })
 	limited.Groups = limitEach(c, r.Groups, func(g analysis.Group) int { return g.KernelID })
@@ -105,6 +105,8 @@ func (h *hotspotsCommand) show(c *analysisCommand, results *analysis.Results) er
 		}
 	})
 }
+
+func classCost(c *analysis.ClassCost) (int, *analysis.Cost) { return c.KernelID, &c.Cost }
 
 // A costTable prints costs, and after them what they are of.
 type costTable struct {
@@ -134,8 +136,8 @@ func (h *hotspotsCommand) printKernel(k *analysis.Kernel, r *hotspotsResult, all
 	case k.Instructions == 0:
 	case h.by == "class" || !hasCode:
 		t := newCostTable(whole, "class")
-		for _, c := range r.Classes {
-			if c.KernelID == k.ID && c.Cycles+c.Hits > 0 {
+		for _, c := range ranked(h, r.WaveTime(k.ID), classCost) {
+			if c.Cycles+c.Hits > 0 {
 				t.add(c.Cost, className(c.Class))
 			}
 		}
@@ -153,8 +155,8 @@ func (h *hotspotsCommand) printKernel(k *analysis.Kernel, r *hotspotsResult, all
 		h.printGroups(k, whole, r.Groups, h.by)
 	default:
 		coverage := r.Coverage[k.ID]
-		h.printField("Source", "lines cover %s of the instructions' cycles, and the largest has %s",
-			percent(coverage.Covered), percent(coverage.Largest))
+		h.printField("Source", "lines cover %s of the cycles; one line has up to %s of the cycles and %s of the instructions",
+			percent(coverage.Covered), percent(coverage.Largest), percent(coverage.MostInstructions))
 		if coverage.Covered > 0 {
 			h.printGroups(k, whole, r.Groups, "line")
 		}
@@ -169,7 +171,7 @@ func lineAdvice(c analysis.Coverage) string {
 	if c.Covered < 0.5 {
 		return "most of this kernel has no source lines; compile it with -g or -gline-tables-only."
 	}
-	return "nearly all of this kernel maps to one line, which says little."
+	return "most of this kernel maps to one line, which says little."
 }
 
 func (h *hotspotsCommand) printGroups(k *analysis.Kernel, whole analysis.Cost, groups []analysis.Group, unit string) {

@@ -59,7 +59,7 @@ func (c *analysisCommand) printLoops(k *analysis.Kernel, r *analysis.Loops) {
 	loops := where(r.Loops, func(l *analysis.Loop) bool { return l.KernelID == k.ID })
 	if len(loops) == 0 {
 		c.printf("\nNo loop iterated: the code is straight, or unrolled.")
-		c.printPhases(where(r.Phases, func(p *analysis.Phase) bool { return p.KernelID == k.ID }), k.Waves, "wave")
+		c.printPhases(where(r.Phases, func(p *analysis.Phase) bool { return p.KernelID == k.ID }), k.ActiveWaves(), "wave")
 		return
 	}
 	shown := largestLoops(loops, func(loops []analysis.Loop) []analysis.Loop { return limit(c, loops) })
@@ -73,7 +73,7 @@ func (c *analysisCommand) printLoops(k *analysis.Kernel, r *analysis.Loops) {
 		if l.MatrixInstructions > 0 {
 			busy = orElse(l.SIMDUtilization, percent, "unknown")
 		}
-		t.Add(strings.Repeat("  ", l.Depth-1)+loopName(&l), display.Percent(l.Cycles, k.WaveCycles), display.Count(l.Entries), trips,
+		t.Add(strings.Repeat("  ", l.Depth-1)+loopName(&l), display.Percent(l.Cycles, k.WaveTime), display.Count(l.Entries), trips,
 			display.Count(l.Iterations), mean(l.Cycles, l.Iterations), mean(l.Instructions, l.Iterations), busy, inlinestack.Short(l.Source))
 	}
 	c.printTable(t)
@@ -101,8 +101,8 @@ func (c *analysisCommand) printLoop(k *analysis.Kernel, l *analysis.Loop) {
 	if l.Parent != nil {
 		within = " (within the loop around it)"
 	}
-	c.printField("Wave time", "prologue %s, loop %s, epilogue %s%s", display.Percent(l.PrologueCycles, k.WaveCycles),
-		display.Percent(l.Cycles, k.WaveCycles), display.Percent(l.EpilogueCycles, k.WaveCycles), within)
+	c.printField("Wave time", "prologue %s, loop %s, epilogue %s%s", display.Percent(l.PrologueCycles, k.WaveTime),
+		display.Percent(l.Cycles, k.WaveTime), display.Percent(l.EpilogueCycles, k.WaveTime), within)
 	switch {
 	case l.MatrixInstructions == 0:
 	case l.MatrixCycles == nil:

@@ -23,6 +23,7 @@ const (
 	exitUsage       = 2
 	exitDataLost    = 3
 	exitSlower      = 4
+	exitUnjudged    = 5
 	exitInterrupted = 130
 	exitClosedPipe  = 141
 )

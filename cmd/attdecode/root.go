@@ -19,7 +19,8 @@ An INPUT is a profiler's output folder, an archive of one, an .att or .rgp file,
 or - for standard input. No trace at hand? Try: attdecode demo
 
 Exit status: 0 a result; 1 no result; 2 wrong usage; 3 a result, but trace data
-was lost, cut off or damaged; 4 diff --fail-above found a kernel slower.`,
+was lost, cut off or damaged; 4 diff --fail-above found a kernel slower;
+5 it could not judge one.`,
 		Version:       buildinfo.Version(),
 		Args:          needsInput,
 		RunE:          a.onTrace(a.summary),

@@ -119,14 +119,14 @@ func (a *app) printKernelList(rows []kernelRow) {
 	fmt.Fprintln(a.out)
 	t.Print(a.out)
 	if len(shown) < len(rows) {
-		fmt.Fprintf(a.out, "and %s smaller ones; --json lists them all\n", display.Count(len(rows)-len(shown)))
+		fmt.Fprintf(a.out, "and %s shorter ones; --json lists them all\n", display.Count(len(rows)-len(shown)))
 	}
 }
 
 func (a *app) printKernel(k kernelRow, oneOfMany bool) {
 	fmt.Fprintln(a.out)
 	if oneOfMany {
-		fmt.Fprintf(a.out, "The largest, in dispatch %d (choose another with --dispatch or --kernel):\n", k.dispatch.Dispatch)
+		fmt.Fprintf(a.out, "The longest, in dispatch %d (choose another with --dispatch or --kernel):\n", k.dispatch.Dispatch)
 	}
 	a.printField("Kernel", "%s", display.Shorten(k.Name, 2*screenWidth))
 	if launched := k.dispatch.Launched; launched != "" && launched != k.Name {
@@ -141,8 +141,9 @@ func (a *app) printKernel(k kernelRow, oneOfMany bool) {
 	if k.Instructions == 0 {
 		return
 	}
-	a.printField("Traced", "%s on the target CU, mean wave duration %s cycles, %s", display.Plural(k.DetailedWaves, "wave"),
+	a.printField("Traced", "%s on the target CU, mean wave duration %s cycles, %s", display.Plural(k.DetailedWaves-k.EmptyWaves, "wave"),
 		display.Round(k.MeanWaveCycles()), display.Plural(k.Instructions, "instruction"))
+	a.printEmptyWaves(k.EmptyWaves)
 	total := k.States.Total()
 	a.printField("Wave time", "exec %s, wait %s, stall %s, idle %s", display.Percent(k.States.Exec, total),
 		display.Percent(k.States.Wait, total), display.Percent(k.States.Stall, total), display.Percent(k.States.Idle, total))
@@ -156,7 +157,7 @@ func (a *app) printKernel(k kernelRow, oneOfMany bool) {
 	t := display.NewTable(">cycles", ">of wave time", ">hits", ">address", "instruction", "source")
 	t.Indent = "  "
 	for _, s := range k.TopStalls {
-		t.Add(display.Count(s.Stall), display.Percent(s.Stall, k.DetailedCycles), display.Count(s.Hits), hex(s.PC),
+		t.Add(display.Count(s.Stall), display.Percent(s.Stall, k.WaveTime()), display.Count(s.Hits), hex(s.PC),
 			display.Shorten(s.Text, 44), inlinestack.Short(s.Source))
 	}
 	t.Print(a.out)

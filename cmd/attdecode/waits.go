@@ -40,14 +40,14 @@ func showWaits(c *analysisCommand, results *analysis.Results) error {
 
 func (c *analysisCommand) printWaits(k *analysis.Kernel, total int64, waits []analysis.Wait) {
 	const shownCauses = 4
-	c.printf("\nWaits for memory: %s cycles, %s of wave time", display.Count(total), display.Percent(total, k.WaveCycles))
+	c.printf("\nWaits for memory: %s cycles, %s of wave time", display.Count(total), display.Percent(total, k.WaveTime))
 	if len(waits) == 0 {
 		return
 	}
 	t := display.NewTable(">stall", ">of wave time", ">each", ">address", "wait, and under it its causes", "issued before it", "source")
 	shown, shared := limit(c, waits), false
 	for _, w := range shown {
-		t.Add(display.Count(w.Stall), display.Percent(w.Stall, k.WaveCycles), mean(w.Stall, w.Hits), hex(w.PC),
+		t.Add(display.Count(w.Stall), display.Percent(w.Stall, k.WaveTime), mean(w.Stall, w.Hits), hex(w.PC),
 			display.Shorten(w.Text, 40), "", inlinestack.Short(w.Source))
 		for i, cause := range w.Causes {
 			if i == shownCauses && c.top != 0 {
@@ -89,16 +89,16 @@ func (c *analysisCommand) printBarriers(k *analysis.Kernel, total int64, barrier
 	if len(barriers) == 0 {
 		return
 	}
-	c.printf("\nBarriers: %s cycles, %s of wave time", display.Count(total), display.Percent(total, k.WaveCycles))
+	c.printf("\nBarriers: %s cycles, %s of wave time", display.Count(total), display.Percent(total, k.WaveTime))
 	shown := limit(c, barriers)
 	for i, b := range shown {
 		// The small ones get a line each.
-		small := i > 0 && c.top != 0 && b.Stall < k.WaveCycles/100
-		if !small || shown[i-1].Stall >= k.WaveCycles/100 || i == 1 {
+		small := i > 0 && c.top != 0 && b.Stall < k.WaveTime/100
+		if !small || shown[i-1].Stall >= k.WaveTime/100 || i == 1 {
 			c.printf("")
 		}
 		c.printf("%s: %s cycles, %s of wave time, %s each", strings.TrimSpace(hex(b.PC)+"  "+b.Text+"  "+inlinestack.Short(b.Source)),
-			display.Count(b.Stall), display.Percent(b.Stall, k.WaveCycles), mean(b.Stall, b.Hits))
+			display.Count(b.Stall), display.Percent(b.Stall, k.WaveTime), mean(b.Stall, b.Hits))
 		if !small {
 			c.printLatecomers(&b)
 		}

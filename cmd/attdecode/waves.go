@@ -51,7 +51,7 @@ func (c *analysisCommand) printLifetimes(l *analysis.Lifetimes) {
 	if len(l.Slowest) == 0 {
 		return
 	}
-	c.printf("\nThe slowest instruction-traced waves, against the median one: %s cycles, %s",
+	c.printf("\nThe slowest instruction-traced waves, against a typical one: %s cycles, %s",
 		display.Count(l.Median.Lifetime), display.Plural(l.Median.Instructions, "instruction"))
 	for _, w := range l.Slowest[:min(len(l.Slowest), 3)] {
 		c.printf("\n%s: %s cycles (+%s, +%s), %s", waveName(&w.WaveRef), display.Count(w.Lifetime), display.Count(w.Excess),

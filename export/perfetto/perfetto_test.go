@@ -122,7 +122,7 @@ func TestRealTimeMarkersAndCounters(t *testing.T) {
 	assert.Equal(t, []string{markers + " outer 700 1600 0", markers + " inner 700 600 1", markers + " here 1500 0 1"}, got[1][:3])
 	assert.Equal(t, []string{"global_load_dword v0, v[0:1], off 600 s_waitcnt vmcnt(0)", "global_load_dword v0, v[0:1], off 1100 s_waitcnt vmcnt(0)"}, got[2])
 	assert.Equal(t, []string{
-		"SE 1 CU 0 counter 2 2000 3", "SE 1 resident waves 1000 1", "SE 1 resident waves 1500 2", "SE 1 resident waves 4000 1",
+		"SE 1 CU 0 counter 2 1000 3", "SE 1 resident waves 1000 1", "SE 1 resident waves 1500 2", "SE 1 resident waves 4000 1",
 		"SE 1 resident waves 5000 0", "SE 1 resident waves 6000 1",
 	}, got[3][:6])
 	assert.Equal(t, strings.Fields(strings.Trim(fmt.Sprint(exporttest.Kinds(diagnostics)), "[]")), got[4])

@@ -68,8 +68,10 @@ type engine struct {
 	engineGauge   *gauge
 	gauges        map[record.Place]*gauge
 	counterTracks map[[2]uint8]uint64
-	eventTrack    uint64
-	kernelNames   []uint64
+	// sampled has the time of the latest sample of each compute unit's banks.
+	sampled     map[[2]uint8]int64
+	eventTrack  uint64
+	kernelNames []uint64
 
 	detail  detailWriter
 	regions regionWriter
@@ -86,6 +88,7 @@ func newEngine(t *timeline, s *streamPlan, p *walk.Piece) *engine {
 		kinds: t.plan.kinds, streamPlan: s, piece: p,
 		overviewEnd: s.origin + t.plan.overview.reach, detailEnd: s.origin + t.plan.detail.reach,
 		resident: map[record.Place]record.Occupancy{}, gauges: map[record.Place]*gauge{}, counterTracks: map[[2]uint8]uint64{},
+		sampled: map[[2]uint8]int64{},
 	}
 	e.detail = newDetailWriter(e)
 	e.regions.start(e, &t.maps, t.selection.Time.From, cmp.Or(t.selection.Time.To, math.MaxInt64))
@@ -207,6 +210,13 @@ func (e *engine) addCounters(sample record.Counter) {
 	if sample.Time >= e.overviewEnd {
 		return
 	}
+	// A sample counts since the one before, and a track shows a value until the next.
+	bank := [2]uint8{sample.CU, sample.Bank}
+	since, known := e.sampled[bank]
+	if !known {
+		since = max(min(e.origin, sample.Time), sample.Time-cmp.Or(e.piece.Info.CounterInterval, sample.Time))
+	}
+	e.sampled[bank] = sample.Time
 	for i, value := range sample.Values {
 		n, names := len(sample.Values)*int(sample.Bank)+i, e.stream.Dispatch.CounterNames
 		if len(names) > 0 && n >= len(names) {
@@ -220,7 +230,7 @@ func (e *engine) addCounters(sample record.Counter) {
 			}
 			e.counterTracks[key] = e.newCounter(e.cu(place), fmt.Sprintf("SE %d %s %s", e.se, e.cuName(place), name), 1+n)
 		}
-		e.count(e.counterTracks[key], e.clock.At(sample.Time), e.category(Counters), int64(value))
+		e.count(e.counterTracks[key], e.clock.At(since), e.category(Counters), int64(value))
 	}
 }
 

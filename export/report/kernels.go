@@ -60,11 +60,15 @@ type kernelResults struct {
 
 func indexByKernel(r *analysis.Results) *kernelResults {
 	ofGroup := func(g *analysis.Group) *analysis.KernelRef { return &g.KernelRef }
+	var classes []analysis.ClassCost
+	for id := range r.Hotspots.Kernels {
+		classes = append(classes, r.Hotspots.WaveTime(id)...)
+	}
 	return &kernelResults{
 		instructions: split(r.Hotspots.Instructions, func(e *analysis.Instruction) *analysis.KernelRef { return &e.KernelRef }),
 		innerLines:   split(r.Hotspots.Group(analysis.ByLine), ofGroup),
 		outerLines:   split(r.Hotspots.Group(analysis.ByOuterLine), ofGroup),
-		classes:      split(r.Hotspots.Classes, func(e *analysis.ClassCost) *analysis.KernelRef { return &e.KernelRef }),
+		classes:      split(classes, func(e *analysis.ClassCost) *analysis.KernelRef { return &e.KernelRef }),
 		loops:        split(r.Loops.Loops, func(e *analysis.Loop) *analysis.KernelRef { return &e.KernelRef }),
 		phases:       split(r.Loops.Phases, func(e *analysis.Phase) *analysis.KernelRef { return &e.KernelRef }),
 		matrix:       split(r.Loops.Matrix, func(e *analysis.MatrixUse) *analysis.KernelRef { return &e.KernelRef }),

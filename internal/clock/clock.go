@@ -7,6 +7,7 @@
 package clock
 
 import (
+	"cmp"
 	"math"
 	"sort"
 
@@ -85,4 +86,25 @@ func (c *Clock) At(time int64) int64 {
 		return time
 	}
 	return int64(math.Round((c.ticks(time) - c.origin) * (1e9 / float64(c.Hz))))
+}
+
+// GHz returns the shader clock's mean rate over a range of cycles, from the samples
+// around it. Without Hz it takes [UsualHz].
+func (c *Clock) GHz(from, to int64) (ghz float64, known bool) {
+	// Ticks come in steps of 4, so a short span mostly shows rounding.
+	const enoughTicks, leastTicks = 2000, 200
+	// No shader clock runs outside these while a kernel does.
+	const slowest, fastest = 0.1, 4
+	s := c.samples
+	if len(s) < 2 {
+		return 0, false
+	}
+	first := max(0, sort.Search(len(s), func(i int) bool { return s[i].Time > from })-1)
+	last := min(len(s)-1, sort.Search(len(s), func(i int) bool { return s[i].Time >= to }))
+	for (last <= first || s[last].Ticks-s[first].Ticks < enoughTicks) && last-first < len(s)-1 {
+		first, last = max(0, first-1), min(len(s)-1, last+1)
+	}
+	ticks := s[last].Ticks - s[first].Ticks
+	ghz = float64(s[last].Time-s[first].Time) / float64(ticks) * float64(cmp.Or(c.Hz, UsualHz)) / 1e9
+	return ghz, ticks >= leastTicks && ghz >= slowest && ghz <= fastest
 }

@@ -12,7 +12,7 @@ type SiteID int32
 
 // The sites that follow the categories.
 const (
-	SiteUnknownRest SiteID = 14 // the rest of a wave that is cut or has no instructions
+	SiteUnknownRest SiteID = 14 // the rest of a wave that is cut
 	SiteIdleRest    SiteID = 15 // from a wave's last instruction to its end
 	FirstRealSite   SiteID = 16
 )

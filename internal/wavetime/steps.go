@@ -12,7 +12,7 @@ import (
 
 // A Step is a piece of a wave's life. It starts where the step before it ends, with
 // a gap until Begin, and has an instruction's own time from there to End. So whatever
-// sums a wave's steps sums to its lifetime.
+// sums a wave's steps sums to its lifetime, unless the trace has none of its instructions.
 type Step struct {
 	Begin, End int64
 	// Issued is when the instruction really issued, which overlap can put earlier.
@@ -206,19 +206,20 @@ func (s *Stream) leaveBarrier(w *Wave, barrier, next *Step, inst *record.Instruc
 
 // finish makes the step from the wave's last instruction to its end.
 func (w *Wave) finish(st *Step, end int64, complete bool) {
+	k := w.Kernel
+	k.Waves++
+	k.WaveCycles += end - w.Begin
+	if w.Executed == 0 { // its life is no wave time
+		k.EmptyWaves++
+		k.EmptyCycles += end - w.Begin
+		end = w.Cursor
+	}
 	*st = Step{w.Cursor, end, end, SiteUnknownRest, Role{Class: Unknown, Pipe: NoPipe, Extra: true}}
 	if complete && w.Executed > 0 {
 		st.Site, st.Begin = SiteIdleRest, end
 	}
-	k := w.Kernel
 	k.Sites[st.Site].Gap += st.Begin - w.Cursor
 	k.Sites[st.Site].idleBeyondGap -= st.Begin - w.Cursor
 	k.Sites[st.Site].Own += end - st.Begin
-	if w.Executed == 0 {
-		k.EmptyWaves++
-		k.EmptyCycles += end - w.Begin
-	}
-	k.Waves++
-	k.WaveCycles += end - w.Begin
 	w.Cursor = end
 }

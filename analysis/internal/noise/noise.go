@@ -41,7 +41,7 @@ func (t *Tracker) AddPart(w *wavetime.Wave, part *record.Wave, list *wavetime.St
 	if !part.Last {
 		return
 	}
-	if part.Complete {
+	if part.Complete && w.Executed > 0 {
 		s := t.sampleOf(w)
 		s.waves++
 		s.Add(spent)

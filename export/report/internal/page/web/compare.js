@@ -103,7 +103,12 @@ function pairCards(index, pair) {
     return kernel ? link(text, { ...without.code, ...without.time, view: "listing", side, kernel: kernel.kernel_id, dispatch: undefined, se: undefined, pc }) : text;
   };
   const lack = pair.detailed ? "A trace lacks its code, so loops and instructions cannot be compared." : "A trace has no whole instruction-traced wave, so only these totals can be compared.";
-  return [tiles(pair), classesCard(pair), opcodesCard(pair), loopsCard(pair, linker), pair.instructions.length > 0 ? instructionsCard(pair, linker) : empty(lack)];
+  return [verdictCard(pair), tiles(pair), classesCard(pair), opcodesCard(pair), loopsCard(pair, linker), pair.instructions.length > 0 ? instructionsCard(pair, linker) : empty(lack)];
+}
+
+/** @param {KernelDiff} pair */
+function verdictCard({ verdict, reason, warnings }) {
+  return card("verdict", "wide", `Verdict: ${verdict}`, `${reason[0].toUpperCase()}${reason.slice(1)}.`, ...warnings.map((w) => h("p", {}, w.message)));
 }
 
 /** @param {KernelDiff} pair */
@@ -114,8 +119,8 @@ function tiles(pair) {
     h("div", { class: "values" }, `${format(change.before)} → ${format(change.after)}`), h("small", {}, note));
   const noise = pair.mean_wave?.noise ?? null;
   return h("div", { class: "tiles wide" },
-    one("wave-life", "Mean wave duration", pair.mean_wave, `cycles; noise ${noise === null ? "unknown" : `±${count(noise)}`}; ${arrow(pair.waves)} waves`),
-    one("kernel-cycles", "Kernel time", pair.dispatch_cycles, `cycles; ${arrow(pair.dispatch_waves)} waves in a dispatch`),
+    one("kernel-cycles", "Kernel time", pair.dispatch_cycles, `cycles; ${arrow(pair.dispatch_waves)} waves in a dispatch`, pair.verdict === "unknown" ? 0 : -1),
+    one("wave-life", "Mean wave duration", pair.mean_wave, `cycles; noise ${noise === null ? "unknown" : `±${count(noise)}`}; ${arrow(pair.waves)} waves`, 0),
     pair.detailed && one("instructions", "Instructions", pair.instructions_per_wave, "executed by each wave", 0),
     one("matrix-busy", "Matrix unit busy", pair.matrix_utilization, "of the SIMDs' time in the kernel", 1, percent));
 }

@@ -27,7 +27,7 @@ export function inspect(kernel, code) {
     h("h3", {}, h("code", {}, `${hex(row.pc)}  ${row.text}`)),
     h("p", {}, stack, stack.length > 0 && " · ", cost ? link("Show on the timeline", { view: "timeline" }) : row.silent ? "It leaves no event in a trace." : "It did not run."),
     cost && table([">Of wave time", ">Cycles per hit", ">Stall cycles", ">Issue", ">Idle before"],
-      [[percent(cost.cycles / kernel.wave_cycles), (cost.cycles / cost.hits).toFixed(1), count(cost.stall), count(cost.issue), count(cost.idle)]]),
+      [[percent(cost.cycles / kernel.wave_time), (cost.cycles / cost.hits).toFixed(1), count(cost.stall), count(cost.issue), count(cost.idle)]]),
     ...waitCauses(waits.get(here)), ...barrierCauses(barriers.get(here)), ...chargedWaits(charges.get(here) ?? []),
   ];
 }

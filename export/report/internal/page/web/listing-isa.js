@@ -27,7 +27,7 @@ function describeLoop(loop, kernel) {
   const { trips, iteration_cycles: each } = loop;
   return [
     `Loop to ${hex(loop.end_pc)}`, trips.min === trips.max ? plural(trips.min, "trip") : `${count(trips.min)} to ${count(trips.max)} trips`,
-    each.count > 0 && `${count(each.mean)} cycles each`, `${percent(loop.cycles / kernel.wave_cycles)} of wave time`,
+    each.count > 0 && `${count(each.mean)} cycles each`, `${percent(loop.cycles / kernel.wave_time)} of wave time`,
   ].filter(Boolean).join(" · ");
 }
 

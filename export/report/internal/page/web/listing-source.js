@@ -97,7 +97,7 @@ export class SourcePane {
   #render(i) {
     const line = this.#lines[i];
     const cost = line[this.#frame];
-    const share = cost && percent(cost.cycles / (this.#kernel?.wave_cycles ?? 0));
+    const share = cost && percent(cost.cycles / (this.#kernel?.wave_time ?? 0));
     const afterGap = i > 0 && this.#lines[i - 1].line + 1 < line.line && this.#code?.files[this.#file].found;
     const tip = cost && withTip(() => ({
       title: `Line ${line.line}: ${share} of wave time`,

@@ -36,7 +36,8 @@ interface Kernel extends Address {
   kernel: string;
   dispatches: number;
   waves: number;
-  wave_cycles: number;
+  empty_waves: number;
+  wave_time: number;
   instructions: number;
   unresolved_instructions: number;
   /** A KernelPart, unless it was left out. */
@@ -233,6 +234,9 @@ interface OpcodeChange extends Change { mnemonic: string; hits: Change }
 interface KernelDiff {
   kernel: string;
   kernel_after: string;
+  verdict: "faster" | "slower" | "same" | "unknown";
+  reason: string;
+  warnings: { message: string }[];
   detailed: boolean;
   waves: Change;
   mean_wave: Change | null;

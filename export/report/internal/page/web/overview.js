@@ -86,7 +86,7 @@ function findingsCard(run, kernel, code) {
 
 /** @param {Kernel} kernel */
 function scope(kernel) {
-  return `${plural(kernel.waves, "instruction-traced wave")}${kernel.dispatches > 1 ? `, in all ${count(kernel.dispatches)} dispatches of the kernel` : ""}`;
+  return `${plural(kernel.waves - kernel.empty_waves, "instruction-traced wave")}${kernel.dispatches > 1 ? `, in all ${count(kernel.dispatches)} dispatches of the kernel` : ""}`;
 }
 
 /**
@@ -96,10 +96,11 @@ function scope(kernel) {
 function classesCard(kernel, code) {
   const classes = code.classes.filter((c) => c.cycles > 0).sort((a, b) => b.cycles - a.cycles);
   return card("classes", "half", "Where the waves' time goes",
-    `${cycles(kernel.wave_cycles)} of ${scope(kernel)}. A wait counts as what it waited for.`,
+    `${cycles(kernel.wave_time)} of ${scope(kernel)}. A wait counts as what it waited for.` +
+    (kernel.empty_waves > 0 ? ` Left out: ${plural(kernel.empty_waves, "wave")} without instructions in the trace.` : ""),
     table(["Class", "*", ">Share", ">Cycles", ">Exposed cycles"], classes.map((c) => [
       key(classColour(c.class), classLabel(c.class)), bar(classColour(c.class), c.cycles / classes[0].cycles, c.exposed / classes[0].cycles),
-      percent(c.cycles / kernel.wave_cycles), count(c.cycles), count(c.exposed),
+      percent(c.cycles / kernel.wave_time), count(c.cycles), count(c.exposed),
     ])),
     legend(key("solid", "exposed: no other work on the SIMD hides it"), key("pale", "hidden")));
 }
@@ -117,7 +118,7 @@ function hotCard(kernel, code) {
     top.length > 0 && table(["Address", "*Instruction", "Source", "", ">Exposed cycles", ">Cycles", ">Of wave time", ">Stall cycles", ">Hits"],
       top.map(({ row, cost }) => [
         codeLink(row), h("code", {}, row.text), sourceLabel(code, row), bar(colour(row.kind), cost.cycles / most, cost.exposed / most),
-        count(cost.exposed), count(cost.cycles), percent(cost.cycles / kernel.wave_cycles), count(cost.stall), count(cost.hits),
+        count(cost.exposed), count(cost.cycles), percent(cost.cycles / kernel.wave_time), count(cost.stall), count(cost.hits),
       ])),
     unresolved > 0 && empty(`${count(unresolved)} of the ${count(kernel.instructions)} instructions executed have no address. “Is the trace complete?” says why.`));
 }
@@ -130,7 +131,7 @@ function loopsCard(kernel, code) {
   if (code.loops.length === 0) return undefined;
   const least = code.loops.map((loop) => loop.cycles).sort((a, b) => b - a)[2 * listed - 1] ?? 0;
   const loops = code.loops.filter((loop) => loop.cycles >= least);
-  const share = (/** @type {number} */ part) => percent(part / kernel.wave_cycles);
+  const share = (/** @type {number} */ part) => percent(part / kernel.wave_time);
   const rest = loops.length < code.loops.length ? ` The listing has all ${code.loops.length} loops.` : "";
   return card("loops", "wide", "Loops", `Shares are of wave time, and include inner loops.${rest}`,
     table(["Addresses", "*Source", ">Trips", ">Iterations", ">Cycles per iteration", ">10th to 90th percentile", ">Before", ">In loop", ">After", ">Matrix busy"],
@@ -179,7 +180,7 @@ function phasesCard(kernel, code) {
   if (code.phases.length === 0) return undefined;
   return card("phases", "half", "Phases between barriers", "The last two shares are of the phase's own time.",
     table(["*Addresses", ">Of wave time", ">Matrix instr.", ">At barrier", ">On memory"], code.phases.map((phase) => [
-      rangeLink(phase), percent(phase.cycles / kernel.wave_cycles), count(phase.matrix_instructions),
+      rangeLink(phase), percent(phase.cycles / kernel.wave_time), count(phase.matrix_instructions),
       percent(phase.barrier_cycles / phase.cycles), percent(phase.memory_cycles / phase.cycles),
     ])));
 }
