@@ -82,6 +82,8 @@ type KernelDiff struct {
 	ClockGHz *Change `json:"clock_ghz" unit:"gigahertz" doc:"Mean shader clock"`
 	// Warnings has what to keep in mind when reading the verdict.
 	Warnings []Warning `json:"warnings"`
+	// Findings has those of either trace, paired by kind.
+	Findings []FindingChange `json:"findings"`
 }
 
 // Slower reports whether the kernel's mean wave duration rose by more than a share.
@@ -153,12 +155,12 @@ func (options DiffOptions) Compare(ctx context.Context, before, after *att.Trace
 	var sides [2][]*side
 	for i, trace := range []*att.Trace{before, after} {
 		waves, chance := &wavesAnalyzer{totalsOnly: true}, new(noiseAnalyzer)
-		results, o, err := run(ctx, trace, new(loopsAnalyzer), waves, chance)
+		results, o, err := run(ctx, trace, new(loopsAnalyzer), waves, chance, newExplainer(Options{traceBytes: bytesOf(trace)}))
 		if err != nil {
 			return nil, fmt.Errorf("the %s trace: %w", []string{"first", "second"}[i], err)
 		}
 		for _, k := range o.kernels {
-			sides[i] = append(sides[i], &side{kernel: k, lives: waves.totals.of(k), noise: chance.totals.of(k), diagnostics: o.diagnostics})
+			sides[i] = append(sides[i], &side{kernel: k, lives: waves.totals.of(k), noise: chance.totals.of(k), diagnostics: o.diagnostics, explained: &o.explained[k.ID]})
 		}
 		for _, loop := range results.Loops.Loops {
 			s := sides[i][loop.KernelID]
@@ -193,6 +195,7 @@ type side struct {
 	utilization *float64
 	// diagnostics are those of its whole trace.
 	diagnostics []att.Diagnostic
+	explained   *KernelExplanation
 }
 
 func change(before, after noise.Estimate) Change {
@@ -230,6 +233,7 @@ func compareKernels(before, after *side) KernelDiff {
 		d.MatrixUtilization = new(both(func(s *side) noise.Estimate { return noise.Plain(*s.utilization) }))
 	}
 	d.judge(before, after)
+	d.Findings = compareFindings(before.explained, after.explained)
 	if !d.Detailed {
 		return d
 	}

@@ -37,6 +37,8 @@ const (
 	rerunNoise = 0.02
 	// clockTolerance is by how much two clocks may differ and still count as equal.
 	clockTolerance = 0.02
+
+	noClock = "A trace has no clock, so this goes by cycles. A kernel that draws more power can take fewer cycles and yet more time."
 )
 
 // dispatchCycles returns the kernel's mean time, with the variance of that mean.
@@ -85,7 +87,7 @@ func (d *KernelDiff) judge(before, after *side) {
 	d.Verdict, d.Reason = verdictOf(d.DispatchCycles)
 	switch {
 	case !timed && d.Verdict != VerdictSame:
-		warn("no_clock", "A trace has no clock. A kernel that draws more power can take fewer cycles and yet more time.")
+		warn("no_clock", noClock)
 	case timed && math.Abs(*d.ClockGHz.Relative) > clockTolerance:
 		warn("clocks_differ", "The clocks differ, %.2f against %.2f GHz, so time changes by %+.1f%% and cycles by %+.1f%%. "+
 			"A faster clock also makes memory take more cycles.",
@@ -105,7 +107,7 @@ func (d *KernelDiff) judge(before, after *side) {
 // whyIncomparable returns why two kernels' times say nothing about each other, or "".
 func whyIncomparable(before, after *side) string {
 	for i, s := range []*side{before, after} {
-		if why := s.whyUntimed(); why != "" {
+		if why := s.whyUntimed(s.diagnostics); why != "" {
 			return fmt.Sprintf("the %s trace %s", []string{"first", "second"}[i], why)
 		}
 	}
@@ -113,9 +115,9 @@ func whyIncomparable(before, after *side) string {
 }
 
 // whyUntimed completes "the trace …" if that does not hold the kernel's whole time.
-func (s *side) whyUntimed() string {
-	for _, r := range s.runs {
-		for _, d := range s.diagnostics {
+func (k *kernel) whyUntimed(diagnostics []att.Diagnostic) string {
+	for _, r := range k.runs {
+		for _, d := range diagnostics {
 			if d.Severity == record.Error && (d.Dispatch == nil || d.Dispatch == r.dispatch) {
 				return fmt.Sprintf("is not whole (%s in %s); record it again", d.Kind, d.Path)
 			}

@@ -13,6 +13,7 @@ import (
 // A kernel is a kernel over all streams. Its sites are there if an analysis needs steps.
 type kernel struct {
 	Kernel
+	key     att.KernelKey
 	profile wavetime.Sum
 	// order has the sites with an address, in its order, once all streams are merged.
 	order []wavetime.SiteID
@@ -152,7 +153,7 @@ func (t *kernelTable) merge(s *att.Stream, c *census) (merged []streamKernel) {
 func (t *kernelTable) kernel(d *att.Dispatch, address record.Address) *kernel {
 	key := d.KernelKey(address)
 	if t.byKey[key] == nil {
-		k := &kernel{Kernel: Kernel{
+		k := &kernel{key: key, Kernel: Kernel{
 			Name: d.KernelName(address), Process: d.Process, Agent: d.Agent, GPU: gpuName(d.GPU()),
 			CodeObject: address.CodeObject, PC: address.PC, Dispatch: d,
 		}}

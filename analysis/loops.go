@@ -110,6 +110,8 @@ func (l *Loops) Hottest(kernelID int) []Loop {
 
 type loopsAnalyzer struct {
 	totals perKernel[flow.Totals]
+	// floors is filled by answer.
+	floors perKernel[[]LoopFloor]
 }
 
 func newLoopsAnalyzer(Options) analyzer { return new(loopsAnalyzer) }
@@ -142,7 +144,7 @@ func (a *loopsAnalyzer) answer(r *Results, o *outcome) {
 	result := &Loops{Kernels: o.list, Loops: []Loop{}, Phases: []Phase{}, Matrix: []MatrixUse{}, Diagnostics: o.diagnostics}
 	for _, k := range o.kernels {
 		totals := a.totals.of(k)
-		g := &kernelFlow{totals.Graph(&k.profile.Profile), k}
+		g := &kernelFlow{totals.Graph(&k.profile.Profile), k, a.floors.of(k)}
 		outermost := g.Shapes()
 		for _, s := range outermost {
 			g.addLoop(result, s, nil, 1)
@@ -160,6 +162,7 @@ func (a *loopsAnalyzer) answer(r *Results, o *outcome) {
 type kernelFlow struct {
 	*flow.Graph
 	kernel *kernel
+	floors *[]LoopFloor
 }
 
 func (g *kernelFlow) addLoop(result *Loops, s *flow.Shape, parent *int, depth int) {
@@ -194,7 +197,7 @@ func (g *kernelFlow) addLoop(result *Loops, s *flow.Shape, parent *int, depth in
 	if target, ok := g.Sites[branch].Inst.BranchTarget(end.PC); ok {
 		loop.StartPC = min(loop.StartPC, target)
 	}
-	result.Loops = append(result.Loops, loop)
+	result.Loops, *g.floors = append(result.Loops, loop), append(*g.floors, g.floorOf(s, &loop))
 
 	at := slices.Index(s.Sites, s.Header)
 	result.Phases = append(result.Phases, g.phases(slices.Concat(s.Sites[at:], s.Sites[:at]), &loop.ID)...)

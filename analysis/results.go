@@ -30,6 +30,9 @@ const (
 	// AllParts is the eight analyses above. It will not gain later ones, so that a
 	// program that asks for it does not get slower.
 	AllParts Parts = 1<<8 - 1
+
+	// PartExplain fills [Results.Explanation].
+	PartExplain Parts = 1 << 8
 )
 
 // Options choose and adjust the analyses.
@@ -40,6 +43,11 @@ type Options struct {
 	Points int
 	// CounterNames, if set, replaces the names that came with the capture.
 	CounterNames []string
+	// Full makes the explanation and the summary's findings use every workgroup, however
+	// long the trace is.
+	Full bool
+
+	traceBytes int64
 }
 
 // Results holds the analyses that were asked for. The others are nil.
@@ -52,6 +60,8 @@ type Results struct {
 	Waves     *Waves
 	Counters  *Counters
 	Markers   *Markers
+
+	Explanation *Explanation
 }
 
 // A Kernel is one kernel on one GPU of one process, over all its dispatches.

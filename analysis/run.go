@@ -14,6 +14,7 @@ var analyses = []struct {
 	part Parts
 	new  func(Options) analyzer
 }{
+	{PartExplain | PartSummary, newExplainer}, // the summary takes its findings
 	{PartSummary, newSummarizer},
 	{PartHotspots, newHotspotsAnalyzer},
 	{PartLoops, newLoopsAnalyzer},
@@ -61,6 +62,10 @@ type outcome struct {
 	kernels     []*kernel
 	list        []Kernel
 	diagnostics []att.Diagnostic
+	// explained is in order of kernel, once the explainer has answered.
+	explained []KernelExplanation
+	// sampled has the same kernels as the explainer saw them, so with their sites.
+	sampled []*kernel
 }
 
 // defaultPoints lowers the resolution of series where there are many streams.
@@ -70,6 +75,7 @@ func defaultPoints(streams int) int { return max(8, min(128, (1<<17)/max(1, stre
 // of [att.Trace.Accumulate].
 func Run(ctx context.Context, trace *att.Trace, options Options) (*Results, error) {
 	options.Points = cmp.Or(max(0, options.Points), defaultPoints(len(trace.Streams())))
+	options.traceBytes = bytesOf(trace)
 	var analyzers []analyzer
 	for _, a := range analyses {
 		if options.Parts&a.part != 0 {
@@ -81,34 +87,51 @@ func Run(ctx context.Context, trace *att.Trace, options Options) (*Results, erro
 }
 
 func run(ctx context.Context, trace *att.Trace, analyzers ...analyzer) (*Results, *outcome, error) {
-	most := needsBatches
-	for _, a := range analyzers {
-		most = max(most, a.needs())
-	}
-	table := &kernelTable{byKey: map[att.KernelKey]*kernel{}}
-	err := trace.Accumulate(ctx, func(s *att.Stream) att.Accumulator {
-		r := &streamRun{stream: s, table: table}
-		if most >= needsSteps {
-			r.steps = &wavetime.Stream{FindWorkgroups: most >= needsWorkgroups}
-		}
-		for _, a := range analyzers {
-			own := a.begin(s)
-			r.analyzers = append(r.analyzers, own)
-			if stepper, ok := own.(stepAnalyzer); ok {
-				r.steppers = append(r.steppers, stepper)
-			}
-		}
-		return r
-	})
-	if err != nil {
+	p := newPass(analyzers...)
+	if err := trace.Accumulate(ctx, func(s *att.Stream) att.Accumulator { return p.begin(s) }); err != nil {
 		return nil, nil, err
 	}
-	o, results := &outcome{diagnostics: trace.Diagnostics()}, new(Results)
-	o.kernels, o.list = table.rank()
+	results, o := p.finish(trace.Diagnostics())
+	return results, o, nil
+}
+
+// A pass is some analyses that share one table of kernels, and one division into steps.
+type pass struct {
+	analyzers []analyzer
+	most      needs
+	table     kernelTable
+}
+
+func newPass(analyzers ...analyzer) *pass {
+	p := &pass{analyzers: analyzers, table: kernelTable{byKey: map[att.KernelKey]*kernel{}}}
 	for _, a := range analyzers {
+		p.most = max(p.most, a.needs())
+	}
+	return p
+}
+
+func (p *pass) begin(s *att.Stream) *streamRun {
+	r := &streamRun{stream: s, table: &p.table}
+	if p.most >= needsSteps {
+		r.steps = &wavetime.Stream{FindWorkgroups: p.most >= needsWorkgroups}
+	}
+	for _, a := range p.analyzers {
+		own := a.begin(s)
+		r.analyzers = append(r.analyzers, own)
+		if stepper, ok := own.(stepAnalyzer); ok {
+			r.steppers = append(r.steppers, stepper)
+		}
+	}
+	return r
+}
+
+func (p *pass) finish(diagnostics []att.Diagnostic) (*Results, *outcome) {
+	o, results := &outcome{diagnostics: diagnostics}, new(Results)
+	o.kernels, o.list = p.table.rank()
+	for _, a := range p.analyzers {
 		a.answer(results, o)
 	}
-	return results, o, nil
+	return results, o
 }
 
 // A streamRun is the accumulator of one stream.
@@ -123,6 +146,11 @@ type streamRun struct {
 }
 
 func (r *streamRun) Add(b *record.Batch) error {
+	r.add(b)
+	return nil
+}
+
+func (r *streamRun) add(b *record.Batch) {
 	r.census.add(b)
 	if r.steps != nil {
 		r.steps.Add(b, r.addPart)
@@ -134,7 +162,6 @@ func (r *streamRun) Add(b *record.Batch) error {
 		r.census.keepProfiles(r.steps)
 		r.steps = nil // many streams may be waiting to merge
 	}
-	return nil
 }
 
 func (r *streamRun) addPart(w *wavetime.Wave, part *record.Wave, list *wavetime.StepList) {
@@ -144,11 +171,22 @@ func (r *streamRun) addPart(w *wavetime.Wave, part *record.Wave, list *wavetime.
 }
 
 func (r *streamRun) Merge() error {
+	r.merge()
+	return nil
+}
+
+func (r *streamRun) merge() {
 	kernels := r.table.merge(r.stream, &r.census)
 	for _, a := range r.analyzers {
 		a.merge(kernels)
 	}
-	return nil
 }
 
 func endsDispatch(s *att.Stream) bool { return s == s.Dispatch.Streams[len(s.Dispatch.Streams)-1] }
+
+func bytesOf(trace *att.Trace) (sum int64) {
+	for _, s := range trace.Streams() {
+		sum += s.Size
+	}
+	return sum
+}

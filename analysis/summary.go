@@ -78,7 +78,7 @@ type KernelSummary struct {
 	// That is [MatrixUse.SIMDUtilization] unless the pipe works on after the last wave.
 	// It is nil if it is not known or no matrix instruction ran.
 	MatrixUtilization *float64 `json:"matrix_utilization"`
-	// Findings has the few things that cost most, the largest first.
+	// Findings, Diagnosis and Sampled are those of the kernel's [KernelExplanation], so over all its dispatches.
 	Findings []Finding `json:"findings"`
 
 	// KernelID is the kernel's [Kernel.ID], which is the same whichever analyses run.
@@ -90,6 +90,8 @@ type KernelSummary struct {
 	EmptyCycles int64 `json:"empty_cycles"`
 	// Timing gives Cycles in real time.
 	Timing
+	Diagnosis
+	Sampled bool `json:"sampled"`
 }
 
 // Compare puts the kernel that took longer first.
@@ -231,7 +233,9 @@ func (m *summarizer) begin(s *att.Stream) streamAnalyzer {
 func (m *summarizer) answer(r *Results, o *outcome) {
 	for _, d := range m.summary.Dispatches {
 		for i := range d.Kernels {
-			d.Kernels[i].KernelID, m.listed = m.listed[0].ID, m.listed[1:]
+			k, explained := &d.Kernels[i], &o.explained[m.listed[0].ID]
+			k.KernelID, k.Findings, k.Diagnosis, k.Sampled = explained.ID, explained.Findings, explained.Diagnosis, explained.Sampled
+			m.listed = m.listed[1:]
 		}
 	}
 	m.summary.Dispatches, m.summary.Diagnostics = orEmpty(m.summary.Dispatches), o.diagnostics
@@ -310,7 +314,7 @@ func (m *summarizer) closeDispatch(d *att.Dispatch) {
 		k.MeanWavesPerSIMD, k.PeakWavesPerSIMD = o.MeanWavesPerSIMD, o.PeakWavesPerSIMD
 		k.Timing = k.whole.runs[len(k.whole.runs)-1].longest.mean(1)
 		slices.SortFunc(k.code, func(a, b codeTally) int { return a.Address.Compare(b.Address) })
-		k.TopStalls, k.MatrixUtilization, k.Findings = k.largestStalls(d), k.matrixUtilization(), k.findings(d, &o)
+		k.TopStalls, k.MatrixUtilization = k.largestStalls(d), k.matrixUtilization()
 		result.Kernels, m.listed = append(result.Kernels, k.KernelSummary), append(m.listed, k.whole)
 		m.summary.Waves += k.Waves
 		m.summary.DetailedWaves += k.DetailedWaves

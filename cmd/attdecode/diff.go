@@ -215,6 +215,17 @@ func (d *diffCommand) printKernel(k *analysis.KernelDiff) {
 	}
 }
 
+func (d *diffCommand) printFindingChanges(changes []analysis.FindingChange) {
+	if len(changes) == 0 {
+		return
+	}
+	t := display.NewTable("finding", ">at most before", ">after", "")
+	for _, c := range changes {
+		t.Add(c.Status, orElse(c.Before, percent, "-"), orElse(c.After, percent, "-"), c.Title)
+	}
+	d.printTable(t)
+}
+
 // A changeTable prints changes, and after them what they are of.
 type changeTable struct {
 	*display.Table
@@ -234,6 +245,7 @@ func (d *diffCommand) printChanges(k *analysis.KernelDiff) {
 	for _, w := range k.Warnings {
 		d.printParagraph("Warning", w.Message)
 	}
+	d.printFindingChanges(k.Findings)
 	classes := newChangeTable("class", "")
 	for _, c := range where(k.Classes, func(c *analysis.ClassChange) bool { return c.Delta != 0 }) {
 		classes.add(c.Change, className(c.Class), map[bool]string{false: "(noise)"}[c.Changed()])

@@ -39,20 +39,42 @@ func (a *app) summary(ctx context.Context, trace *att.Trace) error {
 	if a.json {
 		return a.printJSON(s)
 	}
-	a.printOverview(s)
 	rows := kernelRows(s)
 	if len(rows) == 0 {
+		a.printOverview(s)
 		a.printCompleteness(s.Diagnostics)
 		return nil
 	}
-	heaviest, many := slices.MinFunc(rows, largerFirst), len(rows) > 1
-	if many {
+	longest := slices.MinFunc(rows, largerFirst)
+	a.printAnswer(longest, len(rows))
+	fmt.Fprintln(a.out)
+	a.printOverview(s)
+	a.printKernel(longest)
+	if len(rows) > 1 {
 		a.printKernelList(rows)
 	}
-	a.printKernel(heaviest, many)
 	a.printCompleteness(s.Diagnostics)
-	a.printFindings(heaviest, many)
 	return nil
+}
+
+// printAnswer opens the summary with a kernel's time, its bound and what to change.
+func (a *app) printAnswer(k kernelRow, kernels int) {
+	a.printField("Kernel", "%s", display.Shorten(k.Name, 2*screenWidth))
+	var dispatch *int
+	if kernels > 1 {
+		dispatch = &k.dispatch.Dispatch
+		a.printField("", "the longest of %s, in dispatch %d; choose another with --dispatch or --kernel", display.Count(kernels), *dispatch)
+	}
+	a.printField("Time", "%s", describeTime(float64(k.Cycles), k.Timing))
+	a.printParagraph("Bound", k.BoundReason)
+	a.printFindings(k.Findings, dispatch)
+	if k.Instructions > 0 {
+		sample := ""
+		if k.Sampled {
+			sample = "; these findings are from the first workgroups, and --full follows all"
+		}
+		a.printf("\nattdecode explain %s shows the critical path and the peaks%s", strings.Join(a.sameSelection(dispatch), " "), sample)
+	}
 }
 
 // A kernelRow is one kernel in one dispatch.
@@ -104,7 +126,7 @@ func (a *app) printKernelList(rows []kernelRow) {
 	if len(rows) > listedKernels {
 		shown = slices.SortedStableFunc(slices.Values(rows), largerFirst)[:listedKernels]
 	}
-	t := display.NewTable("process", ">agent", ">dispatch", ">cycles", ">waves", ">traced", ">instructions", "kernel")
+	t := display.NewTable("process", ">agent", ">dispatch", ">cycles", ">time", ">waves", ">traced", ">instructions", "kernel")
 	for _, r := range shown {
 		var process, agent string
 		if manyProcesses {
@@ -113,7 +135,7 @@ func (a *app) printKernelList(rows []kernelRow) {
 		if manyGPUs {
 			agent = fmt.Sprint(r.dispatch.Agent)
 		}
-		t.Add(process, agent, fmt.Sprint(r.dispatch.Dispatch), display.Count(r.Cycles), display.Count(r.Waves),
+		t.Add(process, agent, fmt.Sprint(r.dispatch.Dispatch), display.Count(r.Cycles), orElse(r.TimeUS, microseconds, ""), display.Count(r.Waves),
 			display.Count(r.DetailedWaves), display.Count(r.Instructions), display.Shorten(r.Name, screenWidth/2))
 	}
 	fmt.Fprintln(a.out)
@@ -123,12 +145,7 @@ func (a *app) printKernelList(rows []kernelRow) {
 	}
 }
 
-func (a *app) printKernel(k kernelRow, oneOfMany bool) {
-	fmt.Fprintln(a.out)
-	if oneOfMany {
-		fmt.Fprintf(a.out, "The longest, in dispatch %d (choose another with --dispatch or --kernel):\n", k.dispatch.Dispatch)
-	}
-	a.printField("Kernel", "%s", display.Shorten(k.Name, 2*screenWidth))
+func (a *app) printKernel(k kernelRow) {
 	if launched := k.dispatch.Launched; launched != "" && launched != k.Name {
 		a.printField("Launched", "%s", display.Shorten(launched, 2*screenWidth))
 	}
@@ -175,53 +192,4 @@ func (a *app) printCompleteness(diagnostics []att.Diagnostic) {
 	if sameDestination(a.stdout, a.stderr) {
 		a.account(diagnostics)
 	}
-}
-
-// printFindings ends the summary with what costs a kernel most.
-func (a *app) printFindings(k kernelRow, oneOfMany bool) {
-	if len(k.Findings) == 0 {
-		return
-	}
-	fmt.Fprintln(a.out, "\nFindings")
-	for i, f := range k.Findings {
-		const indent = "     "
-		a.printf("  %d. %s: %s of %s", i+1, f.Title, percent(f.Share), f.ShareOf)
-		fmt.Fprintln(a.out, indent+display.Wrap(display.Safe(f.Evidence), screenWidth-len(indent), indent))
-		a.printf("%sattdecode %s %s", indent, f.Command, strings.Join(a.sameSelection(k, oneOfMany), " "))
-	}
-}
-
-// sameSelection returns the arguments with which another command reads the same kernel.
-func (a *app) sameSelection(k kernelRow, oneOfMany bool) (args []string) {
-	add := func(flag string, values ...string) {
-		for _, value := range values {
-			args = append(args, flag, shellWord(value))
-		}
-	}
-	if oneOfMany || len(a.dispatches) > 0 {
-		add("--dispatch", fmt.Sprint(k.dispatch.Dispatch))
-	}
-	if len(a.engines) > 0 {
-		add("--se", a.engines.String())
-	}
-	if a.kernel != "" {
-		add("--kernel", a.kernel)
-	}
-	add("--code", a.code...)
-	add("--load", a.loads...)
-	if len(a.inputs) > 2 {
-		return append(args, "INPUT...")
-	}
-	for _, input := range a.inputs {
-		args = append(args, shellWord(input))
-	}
-	return args
-}
-
-// shellWord quotes text for a POSIX shell, if it needs that.
-func shellWord(text string) string {
-	if !strings.ContainsAny(text, " \t\n'\"`$&|;<>()[]{}*?!#~^") {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -62,7 +62,7 @@ func (c *analysisCommand) printWaits(k *analysis.Kernel, total int64, waits []an
 	c.printTable(t)
 	c.printRest(len(shown), len(waits), "wait")
 	if shared {
-		c.printf("≈ marks operations that can finish in any order. They share the stall equally.")
+		c.printf("≈ marks operations that can finish in any order. Each class gets at most what its latency elsewhere in the trace allows.")
 	}
 }
 

@@ -1,12 +1,19 @@
 package wavetime
 
-import "github.com/attkit/attkit/record"
+import (
+	"slices"
+
+	"github.com/attkit/attkit/record"
+)
 
 // Sites that stand for a cause that is no known instruction.
 const (
 	causeNothing = SiteID(record.CategoryMessage) // of Other
 	causeUnknown = SiteUnknownRest
 )
+
+// issueSlot is the most that a wait takes when it has nothing to wait for.
+const issueSlot = 4
 
 // WaitTotals sums the executions of a wait.
 type WaitTotals struct {
@@ -51,28 +58,57 @@ func (k *Kernel) charge(list *StepList, st *Step, wait *Wait, inst *record.Instr
 		totals.Classes[st.Class] += own
 		return
 	}
-	st.Class = k.Sites[k.SiteOf.Get(wait.Causes[0].Code)].Class
-	mixed := false
+	suspects := k.suspectsOf(wait)
+	var stalls ClassCycles
+	if len(suspects) == 1 {
+		s := suspects[0]
+		st.Class, stalls[s.class] = s.class, inst.Stall
+		totals.Classes[s.class] += own
+		if inst.Stall > issueSlot {
+			k.latencies[s.class].add(inst.Time + inst.Stall - s.issued)
+		}
+	} else {
+		k.bound(suspects, inst.Time)
+		split := divide(own, suspects)
+		for class, cycles := range &split {
+			totals.Classes[class] += cycles
+		}
+		list.Splits, st.Class, stalls = append(list.Splits, split), NumClasses, divide(inst.Stall, suspects)
+	}
 	for i := range wait.Causes {
 		op := &wait.Causes[i]
 		id := k.SiteOf.Get(op.Code)
-		c := totals.cause(id)
+		c, s := totals.cause(id), &suspects[0]
+		for n := 1; s.class != k.Sites[id].Class; n++ {
+			s = &suspects[n]
+		}
+		// Within a class the parts are equal.
+		part := stalls[s.class]
+		if s.ops > 1 {
+			part /= s.ops
+		}
+		stalls[s.class], s.ops = stalls[s.class]-part, s.ops-1
 		c.Hits++
-		c.Stall += wait.Share(inst.Stall, i)
+		c.Stall += part
 		c.Cycles += max(0, inst.Time-op.Issued)
 		c.Instructions += index - op.Index
 		c.Shared = c.Shared || len(wait.Causes) > 1
-		class := k.Sites[id].Class
-		totals.Classes[class] += wait.Share(own, i)
-		mixed = mixed || class != st.Class
 	}
-	if mixed {
-		var split ClassCycles
-		for i, op := range wait.Causes {
-			split[k.Sites[k.SiteOf.Get(op.Code)].Class] += wait.Share(own, i)
+}
+
+// suspectsOf sorts a wait's causes by class. The result lasts until the next call.
+func (k *Kernel) suspectsOf(wait *Wait) []suspect {
+	suspects := k.suspects[:0]
+	for i := range wait.Causes {
+		op := &wait.Causes[i]
+		class := k.Sites[k.SiteOf.Get(op.Code)].Class
+		at := slices.IndexFunc(suspects, func(s suspect) bool { return s.class == class })
+		if at < 0 {
+			at, suspects = len(suspects), append(suspects, suspect{class: class})
 		}
-		list.Splits, st.Class = append(list.Splits, split), NumClasses
+		suspects[at].ops, suspects[at].issued = suspects[at].ops+1, max(suspects[at].issued, op.Issued)
 	}
+	return suspects
 }
 
 func (t *WaitTotals) merge(other *WaitTotals, ids []SiteID) {

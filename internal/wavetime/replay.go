@@ -39,16 +39,6 @@ type Wait struct {
 	Blind bool
 }
 
-// Share returns the part of a stall that falls to cause i. The parts are equal
-// to within a cycle, and sum to the stall.
-func (w *Wait) Share(stall int64, i int) int64 {
-	n := int64(len(w.Causes))
-	if n == 1 {
-		return stall
-	}
-	return stall*int64(i+1)/n - stall*int64(i)/n
-}
-
 // A use is one counter that an instruction adds to or waits on.
 type use struct {
 	counter   isa.Counter

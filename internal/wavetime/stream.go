@@ -39,6 +39,9 @@ type Kernel struct {
 	SiteOf CodeTable[SiteID]
 
 	hasBarrier bool
+	// latencies has the evidence by which mixed waits are divided.
+	latencies [NumClasses]latencies
+	suspects  [NumClasses]suspect
 	// groupWaves is how many of a workgroup's waves are instruction-traced, or 0.
 	groupWaves int
 	// forming has the workgroups that may still gain waves, by tag.

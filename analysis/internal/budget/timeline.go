@@ -1,0 +1,115 @@
+package budget
+
+import (
+	"math/bits"
+
+	"github.com/attkit/attkit/internal/wavetime/reuse"
+)
+
+const (
+	pageShift = 12
+	pageWords = 1 << pageShift / 64
+	// maxPages bounds what a SIMD keeps open for a silent wave: 16 million cycles.
+	maxPages = 1 << 12
+)
+
+// A page has a bit for each row and each of its cycles.
+type page [NumRows][pageWords]uint64
+
+// A timeline has the pages of one SIMD that are not yet counted.
+type timeline struct {
+	pool  *reuse.Pool[page]
+	pages map[int64]*page
+	// recent is the page with the index recentIndex, and first the lowest index still open.
+	recent             *page
+	recentIndex, first int64
+	// lost is set if a mark found no room.
+	lost bool
+}
+
+// page returns nil for a time that is counted already, or if too many pages are open.
+func (t *timeline) page(time int64) *page {
+	if index := time >> pageShift; t.recent == nil || t.recentIndex != index {
+		t.recent, t.recentIndex = t.open(index), index
+	}
+	return t.recent
+}
+
+func (t *timeline) open(index int64) *page {
+	if p := t.pages[index]; p != nil || index < t.first {
+		return p
+	}
+	if len(t.pages) >= 2*maxPages {
+		t.lost = true
+		return nil
+	}
+	if t.pages == nil {
+		t.pages = map[int64]*page{}
+	}
+	p := t.pool.Get()
+	*p, t.pages[index] = page{}, p
+	return p
+}
+
+func (t *timeline) mark(row Row, begin, end int64) {
+	for time := max(begin, t.first<<pageShift); time < end; time = time&^63 + 64 {
+		p := t.page(time)
+		if p == nil {
+			return
+		}
+		p[row][time>>6&(pageWords-1)] |= (1<<uint64(end-time) - 1) << (time & 63)
+	}
+}
+
+// queue marks some cycles from a time on that the row does not have yet.
+func (t *timeline) queue(row Row, begin, cycles int64) {
+	const longestBacklog = 1 << pageShift
+	for time := max(begin, t.first<<pageShift); cycles > 0 && time < begin+longestBacklog; {
+		p := t.page(time)
+		if p == nil {
+			return
+		}
+		word := &p[row][time>>6&(pageWords-1)]
+		rest := *word >> (time & 63)
+		if rest&1 != 0 {
+			time += int64(bits.TrailingZeros64(^rest))
+			continue
+		}
+		n := min(cycles, 64-time&63, int64(bits.TrailingZeros64(rest)))
+		*word |= (1<<uint64(n) - 1) << (time & 63)
+		time, cycles = time+n, cycles-n
+	}
+}
+
+// settle counts the pages before a time, or those before now if too many are open.
+// Cycles from until on do not count, unless that is 0.
+func (t *timeline) settle(totals *Totals, time, now, until int64) {
+	if len(t.pages) > maxPages && time < now {
+		time, t.lost = now, true
+	}
+	t.first, t.recent = max(t.first, time>>pageShift), nil
+	for index, p := range t.pages {
+		if index >= t.first {
+			continue
+		}
+		cycles := int64(1 << pageShift)
+		if until != 0 {
+			cycles = min(cycles, until-index<<pageShift)
+		}
+		p.count(totals, cycles)
+		delete(t.pages, index)
+		t.pool.Put(p)
+	}
+	totals.Approximate = totals.Approximate || t.lost
+}
+
+func (p *page) count(totals *Totals, cycles int64) {
+	for word := int64(0); word*64 < cycles; word++ {
+		free := uint64(1)<<uint64(cycles-word*64) - 1
+		totals.VectorIssue += int64(bits.OnesCount64(p[Vector][word] & free))
+		for row := Row(0); row < NumRows && free != 0; row++ {
+			totals.Rows[row] += int64(bits.OnesCount64(p[row][word] & free))
+			free &^= p[row][word]
+		}
+	}
+}

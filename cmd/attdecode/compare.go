@@ -1,0 +1,82 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/attkit/attkit/analysis"
+	"github.com/attkit/attkit/internal/display"
+	"github.com/attkit/attkit/internal/files"
+)
+
+func init() { commands = append(commands, newCompare) }
+
+func newCompare(a *app) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "compare VARIANT...",
+		Short: "Rank variants of a kernel by their time, each with its bound and main finding",
+		Long: `Ranks the longest kernel of the first trace, or the one chosen with --kernel, against
+its counterpart in each of the others. Captures of one ISA are reruns, and give the noise.`,
+	}
+	c := newAnalysis(a, command, 0, nil)
+	command.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) < 2 {
+			return usagef("compare takes two inputs or more, one for each variant, but was given %d", len(args))
+		}
+		if at := slices.Index(args, files.Stdin); at >= 0 && slices.Contains(args[at+1:], files.Stdin) {
+			return usagef("only one of the inputs can be standard input")
+		}
+		return nil
+	}
+	command.RunE = func(command *cobra.Command, inputs []string) error {
+		traces := make([]analysis.NamedTrace, len(inputs))
+		for i, input := range inputs {
+			trace, err := a.open(command.Context(), []string{input})
+			if err != nil {
+				return err
+			}
+			defer trace.Close()
+			traces[i] = analysis.NamedTrace{Name: input, Trace: trace}
+		}
+		ranking, err := analysis.Rank(command.Context(), traces)
+		a.progress.clear()
+		if err != nil {
+			return err
+		}
+		err = c.deliver(ranking, func() { a.printRanking(ranking) })
+		a.warn(ranking.Diagnostics)
+		return err
+	}
+	return command
+}
+
+func (a *app) printRanking(r *analysis.Ranking) {
+	a.printField("Kernel", "%s", display.Shorten(r.Variants[0].Kernel, 2*screenWidth))
+	a.printField("Noise", "%s", orElse(r.Noise, func(n float64) string { return "reruns of one ISA differ by up to " + percent(n) },
+		"not measured; add a second capture of one variant"))
+	t := display.NewTable(">rank", "variant", ">ISA", ">time", ">cycles", ">to fastest", ">matrix", "bound", "main finding")
+	number := func(n int) string { return fmt.Sprint(n) }
+	for _, v := range r.Variants {
+		relative := orElse(v.Relative, func(x float64) string { return fmt.Sprintf("%.2f×", x) }, "")
+		if v.Verdict == analysis.VerdictSame && *v.Rank > 1 {
+			relative = "≈ " + relative
+		}
+		t.Add(orElse(v.Rank, number, "-"), v.Name, orElse(v.ISA, number, "?"), orElse(v.TimeUS, microseconds, ""), display.Round(v.Cycles), relative,
+			orElse(v.MatrixUtilization, percent, ""), string(v.Bound)+map[bool]string{true: " (ceiling)"}[v.AtCeiling],
+			orElse(v.Finding, func(f analysis.Finding) string {
+				return fmt.Sprintf("%s, at most %.0f%%", spaced(f.Kind), 100*f.AtMost)
+			}, ""))
+	}
+	a.printTable(t)
+	if slices.ContainsFunc(r.Variants[1:], func(v analysis.Variant) bool { return v.Verdict == analysis.VerdictSame }) {
+		a.printf("≈ marks what is within the noise of the fastest.")
+	}
+	for _, v := range where(r.Variants, func(v *analysis.Variant) bool { return v.Rank == nil }) {
+		a.printNote(fmt.Sprintf("%s has no rank: %s.", v.Name, v.Reason))
+	}
+	for _, w := range r.Warnings {
+		a.printNote("Warning: " + w.Message)
+	}
+}
