@@ -73,6 +73,7 @@ type Trace struct {
 	streams    []*Stream
 	// userCode holds the code objects of Options.Code.
 	userCode []*source.ObjectFile
+	inputs   inputFiles
 
 	opening []Diagnostic
 	// latest has the diagnostics of the latest pass over the whole trace.
@@ -125,6 +126,7 @@ func (t *Trace) find(paths []string) error {
 		return err
 	}
 	t.userCode = search.UserCode
+	t.inputs = listInputs(paths, t.options, search.Found)
 	for _, problem := range search.Problems {
 		t.opening = append(t.opening, Diagnostic{Diagnostic: problem.Diagnostic, Path: problem.Path})
 	}

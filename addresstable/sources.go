@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/attkit/attkit/internal/files"
+	"github.com/attkit/attkit/internal/files/sourcetext"
 )
 
 const (
@@ -33,8 +35,10 @@ const (
 //     with the recorded one. Of equals, the one nearest the top of the first directory wins;
 //     if that leaves several, there is no match.
 //
-// Only regular text files of up to 16 MiB are read. The recorded path comes from
-// the code object, so an object from a stranger can name any text file on the machine.
+// Only regular text files of up to 16 MiB are read. The recorded path comes from the
+// code object, so an object from a stranger can name any file on the machine. One that
+// is not plausibly source, such as a key or a dotfile, counts as not found; see
+// [Sources.Withheld] and [Sources.Outside].
 type Sources struct {
 	dirs []string
 
@@ -44,6 +48,8 @@ type Sources struct {
 	lines       map[string][]string // by local path
 	cachedBytes int
 	byBase      map[string][]indexedFile
+	// outside and withheld are sets of real paths.
+	outside, withheld map[string]bool
 }
 
 type indexedFile struct {
@@ -84,6 +90,7 @@ func (s *Sources) Lines(file string) []string {
 	}
 	text, ok := readText(local)
 	if ok {
+		s.noteOrigin(file, local)
 		lines = strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 	}
 	size := len(text) + 16*len(lines)
@@ -103,13 +110,74 @@ func (s *Sources) Line(file string, line int) (string, bool) {
 	return "", false
 }
 
+// Outside returns the real paths, sorted, of the files whose text has been returned
+// so far and that are neither under a source directory nor copies.
+func (s *Sources) Outside() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Sorted(maps.Keys(s.outside))
+}
+
+// Withheld returns the real paths, sorted, of the files that have been found so far
+// but are not plausibly source.
+func (s *Sources) Withheld() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Sorted(maps.Keys(s.withheld))
+}
+
+func (s *Sources) admit(file, local string) bool {
+	real := realPath(local)
+	text, isText := readText(local)
+	if isText && !sourcetext.Plausible(file, real, text) {
+		s.withheld = with(s.withheld, real)
+		return false
+	}
+	return isText
+}
+
+func (s *Sources) noteOrigin(file, local string) {
+	real := realPath(local)
+	holds := func(dir string) bool {
+		below, err := filepath.Rel(realPath(dir), real)
+		return err == nil && filepath.IsLocal(below)
+	}
+	// A copy that is a link may lead anywhere.
+	isCopy := local == s.copies[path.Join(pathParts(file)...)] && holds(filepath.Dir(local))
+	if !isCopy && !slices.ContainsFunc(s.dirs, holds) {
+		s.outside = with(s.outside, real)
+	}
+}
+
+// realPath follows links before it cleans the path, since ".." after a link leads to
+// the parent of the link's target.
+func realPath(local string) string {
+	if cwd, err := os.Getwd(); err == nil && !filepath.IsAbs(local) {
+		local = cwd + string(filepath.Separator) + local
+	}
+	if real, err := filepath.EvalSymlinks(local); err == nil {
+		return real
+	}
+	return local
+}
+
+func with(set map[string]bool, member string) map[string]bool {
+	if set == nil {
+		set = map[string]bool{}
+	}
+	set[member] = true
+	return set
+}
+
 func (s *Sources) locate(file string) string {
 	local, ok := s.paths[file]
 	if !ok {
 		if s.paths == nil {
 			s.paths = map[string]string{}
 		}
-		local = s.search(file)
+		if local = s.search(file); local != "" && !s.admit(file, local) {
+			local = ""
+		}
 		s.paths[file] = local
 	}
 	return local
@@ -124,17 +192,17 @@ func (s *Sources) search(file string) string {
 	parts := pathParts(file)
 	for i := 0; i+2 <= len(parts); i++ {
 		for _, dir := range s.dirs {
-			if local := filepath.Join(dir, filepath.Join(parts[i:]...)); isSource(local) {
+			if local := filepath.Join(dir, filepath.Join(parts[i:]...)); isCandidate(local) {
 				return local
 			}
 		}
 	}
-	if local, ok := s.copies[path.Join(parts...)]; ok && isSource(local) {
+	if local, ok := s.copies[path.Join(parts...)]; ok && isCandidate(local) {
 		return local
 	}
 	// On Windows, a path that starts with two separators would contact another machine.
 	isRemote := len(filepath.VolumeName(file)) > len("C:")
-	if !isRemote && isSource(file) {
+	if !isRemote && isCandidate(file) {
 		return file
 	}
 	return s.bestMatch(parts)
@@ -147,7 +215,7 @@ func (s *Sources) bestMatch(parts []string) string {
 	var best string
 	var bestScore []int
 	for _, f := range s.byBase[parts[len(parts)-1]] {
-		if !isSource(f.path) {
+		if !isCandidate(f.path) {
 			continue
 		}
 		own, shared := pathParts(f.path), 0
@@ -186,8 +254,8 @@ func (s *Sources) index() {
 	}
 }
 
-// isSource leaves out empty files, which is also how those of /proc look.
-func isSource(file string) bool {
+// isCandidate leaves out empty files, which is also how those of /proc look.
+func isCandidate(file string) bool {
 	info, err := os.Stat(file)
 	return err == nil && info.Mode().IsRegular() && info.Size() > 0 && info.Size() <= maxSourceBytes
 }

@@ -50,6 +50,35 @@ func TestSourcesChooseTheBestMatch(t *testing.T) {
 	assert.Equal(t, filepath.Join(second, "only.h"), path)
 }
 
+func TestSourcesTellWhereTextCameFrom(t *testing.T) {
+	root, err := filepath.EvalSymlinks(tree(t, map[string]string{
+		"given/in.py": "in", "given-not/near.py": "near", "home/.cache/triton/k.py": "cached", "home/linked.py": "linked", "home/unread.py": "unread",
+		"home/.ssh/id_rsa": "made-up key", "home/token": "made-up token", "viewer/source_0_c.py": "copy", "given/.env": "made-up token",
+	}))
+	require.NoError(t, err)
+	at := func(name string) string { return filepath.Join(root, name) }
+	for link, target := range map[string]string{"given/link.py": "home/linked.py", "given/key.py": "home/.ssh/id_rsa", "given/sub": "home", "alias": "given"} {
+		if os.Symlink(at(target), at(link)) != nil {
+			t.Skip("this system has no links")
+		}
+	}
+	s := addresstable.NewSources(at("alias"))
+	s.AddCopy("/build/c.py", at("viewer/source_0_c.py"))
+	for file, want := range map[string]string{
+		at("given/in.py"): "in", "/build/c.py": "copy", at("given-not/near.py"): "near", at("home/.cache/triton/k.py"): "cached", "link.py": "linked",
+		"key.py": "", "sub/token": "", ".env": "", at("home/.ssh/id_rsa"): "",
+	} {
+		got, _ := s.Line(file, 1)
+		assert.Equal(t, want, got, file)
+		_, found := s.Path(file)
+		assert.Equal(t, want != "", found, file)
+	}
+	_, found := s.Path(at("home/unread.py"))
+	assert.True(t, found)
+	assert.ElementsMatch(t, []string{at("given-not/near.py"), at("home/.cache/triton/k.py"), at("home/linked.py")}, s.Outside())
+	assert.ElementsMatch(t, []string{at("given/.env"), at("home/.ssh/id_rsa"), at("home/token")}, s.Withheld())
+}
+
 func TestSourcesReadOnlyText(t *testing.T) {
 	dir := tree(t, map[string]string{"windows.h": "\ufeffone\r\n\r\nthr\xffee\r\n", "binary.h": "a\x00b", "huge.h": "a", "folder.h/x": "x"})
 	require.NoError(t, os.Truncate(filepath.Join(dir, "huge.h"), 17<<20))

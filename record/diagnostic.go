@@ -57,6 +57,9 @@ const (
 	ViewerDirectory DiagnosticKind = "viewer_directory" // an input is a viewer directory, not a raw trace
 	LeftOut         DiagnosticKind = "left_out"         // an export holds only a part of the trace
 	TimeUnit        DiagnosticKind = "time_unit"        // an export's times rest on an assumption
+	EarlierExport   DiagnosticKind = "earlier_export"   // an export removed what was left of an earlier one
+	OutsideSource   DiagnosticKind = "outside_source"   // output holds source files from outside the inputs
+	WithheldSource  DiagnosticKind = "withheld_source"  // a file that a trace names as its source does not look like source
 )
 
 // A DiagnosticRow is a diagnostic and its subject, as JSON and tables have them.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/attkit/attkit/internal/demo"
 	"github.com/attkit/attkit/internal/display"
+	"github.com/attkit/attkit/internal/staging/guard"
 )
 
 func init() { commands = append(commands, newDemo) }
@@ -31,6 +32,9 @@ With -o the trace is saved as a capture, for every other command to read.`,
 				}
 				defer os.RemoveAll(temp)
 				dir, a.inputs = temp, []string{"demo"}
+			}
+			if guard.HoldsTrace(dir) && !demo.IsSavedIn(dir) {
+				return fmt.Errorf("cannot write to %s: it holds a trace, which the synthetic one would mix with; choose another folder with -o", dir)
 			}
 			if err := demo.Save(dir, tuned); err != nil {
 				return err

@@ -22,7 +22,7 @@ import (
 	"github.com/attkit/attkit/export/pprof"
 	"github.com/attkit/attkit/export/viewer"
 	"github.com/attkit/attkit/internal/display"
-	"github.com/attkit/attkit/internal/staging"
+	"github.com/attkit/attkit/internal/staging/guard"
 )
 
 func init() { commands = append(commands, newExport) }
@@ -100,7 +100,8 @@ func newExport(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "export --format FORMAT -o OUTPUT INPUT...",
 		Short: "Write the trace for other tools: notebooks, AMD's viewer, Perfetto, pprof",
-		Long: `Write the trace for other tools. The output appears whole or not at all.
+		Long: `Write the trace for other tools. The output appears whole or not at all. It
+takes the place of an earlier export, and never of a file of a trace.
 
 Formats that write a folder:
   arrow             tables for pandas, Polars and DuckDB
@@ -204,7 +205,7 @@ func (e *exportCommand) write(ctx context.Context, trace *att.Trace) (diagnostic
 	if info, err := os.Stat(e.output); err == nil && info.IsDir() || os.IsPathSeparator(e.output[len(e.output)-1]) {
 		e.output = filepath.Join(e.output, format.fileName)
 	}
-	err = staging.WriteFile(e.output, func(w io.Writer) error {
+	err = guard.WriteFile(e.output, trace.Reads, func(w io.Writer) error {
 		diagnostics, err = format.file(e, ctx, trace, w)
 		return err
 	})

@@ -37,7 +37,13 @@ func runProcess() int {
 	}
 	// With SIGPIPE caught, a closed pipe is a write error and clean-up still runs.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	stopping := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		stopping = append(stopping, syscall.SIGHUP)
+		// A closing terminal sends it twice, and the second must not cut the clean-up short.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), stopping...)
 	defer stop()
 	// Work that does not watch the context gets a moment, and a second Ctrl-C none.
 	const grace = 2 * time.Second

@@ -13,7 +13,8 @@ import (
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/export/report"
 	"github.com/attkit/attkit/internal/display"
-	"github.com/attkit/attkit/internal/staging"
+	"github.com/attkit/attkit/internal/files/sourcetext"
+	"github.com/attkit/attkit/internal/staging/guard"
 )
 
 func init() { commands = append(commands, newReport) }
@@ -37,7 +38,8 @@ trace. Its timeline has as many instructions as fit --detail-size, starting with
 the slowest and the typical waves.
 
 The page holds the kernels' instructions and the source lines around theirs.
-Mind that before you send it on, or use --no-source.`,
+Mind that before you send it on, or use --no-source. A note names the source
+files that came from outside the inputs and --source-dir.`,
 		Example: "  attdecode report -o report.html trace\n  attdecode report -o change.html --diff before after",
 		Args:    needsInput,
 		PreRunE: func(_ *cobra.Command, inputs []string) error { return r.check(inputs) },
@@ -102,7 +104,7 @@ func (r *reportCommand) run(ctx context.Context, pathLists ...[]string) error {
 		inputs = append(inputs, input)
 	}
 	options := report.Options{DetailBytes: max(int64(r.detailMiB*mebibyte), 1)}
-	err := r.toOutput(func(w io.Writer) error {
+	err := r.toOutput(inputs, func(w io.Writer) error {
 		defer r.progress.clear()
 		if r.diff {
 			return report.WriteDiff(ctx, w, inputs[0], inputs[1], options)
@@ -113,8 +115,15 @@ func (r *reportCommand) run(ctx context.Context, pathLists ...[]string) error {
 		return err
 	}
 	diagnostics := []att.Diagnostic{}
+	var outside, withheld []string
 	for _, input := range inputs {
 		diagnostics = append(diagnostics, input.Trace.Diagnostics()...)
+		if input.Sources != nil {
+			outside, withheld = append(outside, input.Sources.Outside()...), append(withheld, input.Sources.Withheld()...)
+		}
+	}
+	for _, note := range sourcetext.Notes(outside, withheld) {
+		diagnostics = append(diagnostics, att.Diagnostic{Diagnostic: note, Path: r.output})
 	}
 	if r.output != "-" {
 		err = r.printResult(diagnostics)
@@ -134,11 +143,14 @@ func traceName(paths []string) string {
 	return name
 }
 
-func (r *reportCommand) toOutput(write func(io.Writer) error) error {
+func (r *reportCommand) toOutput(inputs []report.Input, write func(io.Writer) error) error {
 	if r.output == "-" {
 		return write(r.out)
 	}
-	return staging.WriteFile(r.output, write)
+	isInput := func(path string) bool {
+		return slices.ContainsFunc(inputs, func(input report.Input) bool { return input.Trace.Reads(path) })
+	}
+	return guard.WriteFile(r.output, isInput, write)
 }
 
 func (r *reportCommand) printResult(diagnostics []att.Diagnostic) error {

@@ -6,10 +6,7 @@ package packed
 import (
 	"context"
 	"fmt"
-	"io/fs"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strconv"
 
@@ -19,6 +16,7 @@ import (
 	"github.com/attkit/attkit/export"
 	"github.com/attkit/attkit/export/internal/walk"
 	"github.com/attkit/attkit/internal/staging"
+	"github.com/attkit/attkit/internal/staging/guard"
 	"github.com/attkit/attkit/occupancy"
 	"github.com/attkit/attkit/record"
 )
@@ -32,13 +30,14 @@ type Options struct {
 
 // Write writes dir/occupancy.json or, if the trace has several dispatches, one
 // such file in a subfolder for each. The file maps each shader engine's number
-// to its words, and "dispatches" to the symbol of each kernel id.
+// to its words, and "dispatches" to the symbol of each kernel id. They take the place
+// of an earlier such export in dir.
 //
 // A value that does not fit the word is an error, and then dir is left as it
 // was. The exception is the shader array, whose loss is among the diagnostics
 // returned, after those of the trace.
 func Write(ctx context.Context, trace *att.Trace, dir string, options Options) ([]att.Diagnostic, error) {
-	out, err := staging.Begin(dir)
+	out, err := guard.Begin(dir, trace.Reads)
 	if err != nil {
 		return nil, err
 	}
@@ -72,31 +71,11 @@ func Write(ctx context.Context, trace *att.Trace, dir string, options Options) (
 		}
 		return finished.close()
 	})
+	var removed []string
 	if err == nil {
-		err = out.Commit()
+		removed, err = out.Supersede(func() []staging.Leftover { return earlierExport(dir) })
 	}
-	return slices.Concat(diagnostics, warnings, noteOthers(dir, folders)), err
-}
-
-// noteOthers tells of files in dir that look like a part of this export, but are not.
-func noteOthers(dir string, folders []string) []att.Diagnostic {
-	others, _ := fs.Glob(os.DirFS(dir), "agent_*_dispatch_*/"+fileName)
-	if _, err := os.Stat(filepath.Join(dir, fileName)); err == nil {
-		others = append(others, fileName)
-	}
-	ours := map[string]bool{}
-	for _, folder := range folders {
-		ours[path.Join(folder, fileName)] = true
-	}
-	others = slices.DeleteFunc(others, func(name string) bool { return ours[name] })
-	if len(others) == 0 {
-		return nil
-	}
-	return []att.Diagnostic{{Path: dir, Diagnostic: record.Diagnostic{
-		Severity: record.Warning, Kind: record.LeftOut, Count: int64(len(others)),
-		Message: fmt.Sprintf("files of an earlier export (%d, such as %s) were left as they are; remove them, or export to a new folder",
-			len(others), others[0]),
-	}}}
+	return slices.Concat(diagnostics, warnings, walk.Removed(dir, removed)), err
 }
 
 // A dispatchFile writes one occupancy.json. Write errors stay in the buffered

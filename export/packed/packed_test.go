@@ -86,17 +86,24 @@ func TestEachDispatchHasAFolder(t *testing.T) {
 	assert.Equal(t, record.PrecisionLost, diagnostics[len(diagnostics)-1].Kind)
 }
 
-func TestFilesOfAnEarlierExportArePointedOut(t *testing.T) {
-	dir, s := t.TempDir(), withKernels(9, 1, 80, record.Place{})
+func TestEarlierExportGivesWay(t *testing.T) {
+	others := map[string]string{"agent_9_dispatch_2/notes.txt": "kept", "agent_9_dispatch_7/occupancy.json": `{"0":[[1,2]]}`}
+	dir, s := exporttest.Save(t, others), withKernels(9, 1, 80, record.Place{})
 	last := func(streams ...*encode.Stream) string {
-		diagnostics, err := packed.Write(t.Context(), exporttest.Open(t, att.Options{}, saved(t, streams...)), dir, packed.Options{})
+		input, fresh := saved(t, streams...), exporttest.Save(t, others)
+		_, err := packed.Write(t.Context(), exporttest.Open(t, att.Options{}, input), fresh, packed.Options{})
 		require.NoError(t, err)
+		diagnostics, err := packed.Write(t.Context(), exporttest.Open(t, att.Options{}, input), dir, packed.Options{})
+		require.NoError(t, err)
+		assert.Equal(t, exporttest.Files(t, fresh), exporttest.Files(t, dir))
 		return diagnostics[len(diagnostics)-1].Message
 	}
 	assert.NotContains(t, last(s), "earlier export")
 	assert.NotContains(t, last(s), "earlier export")
 	assert.Contains(t, last(s, s), "earlier export (1, such as occupancy.json)")
-	assert.Contains(t, last(s), "earlier export (2, such as agent_9_dispatch_1/occupancy.json)")
+	assert.NotContains(t, last(s, s), "earlier export")
+	assert.Contains(t, last(s), "earlier export (2, such as agent_9_dispatch_1)")
+	assert.NoDirExists(t, filepath.Join(dir, "agent_9_dispatch_1"))
 }
 
 func TestNothingWrapsSilently(t *testing.T) {

@@ -38,19 +38,21 @@ type builder struct {
 }
 
 type traceIndex struct {
-	Name          string           `json:"name"`
-	Synthetic     bool             `json:"synthetic"`
-	Bytes         int64            `json:"bytes"`
-	Streams       int              `json:"streams"`
-	Waves         int64            `json:"waves"`
-	DetailedWaves int64            `json:"detailed_waves"`
-	Instructions  int64            `json:"instructions"`
-	DispatchCount int              `json:"dispatch_count"`
-	KernelCount   int              `json:"kernel_count"`
-	Kept          detail.Kept      `json:"kept"`
-	Notices       []notice         `json:"notices"`
-	Kernels       []kernelEntry    `json:"kernels"`
-	Dispatches    []*dispatchEntry `json:"dispatches"`
+	Name           string           `json:"name"`
+	Synthetic      bool             `json:"synthetic"`
+	Bytes          int64            `json:"bytes"`
+	Streams        int              `json:"streams"`
+	Waves          int64            `json:"waves"`
+	DetailedWaves  int64            `json:"detailed_waves"`
+	Instructions   int64            `json:"instructions"`
+	DispatchCount  int              `json:"dispatch_count"`
+	KernelCount    int              `json:"kernel_count"`
+	Kept           detail.Kept      `json:"kept"`
+	Notices        []notice         `json:"notices"`
+	OutsideSource  []string         `json:"outside_source"`
+	WithheldSource []string         `json:"withheld_source"`
+	Kernels        []kernelEntry    `json:"kernels"`
+	Dispatches     []*dispatchEntry `json:"dispatches"`
 }
 
 type kernelEntry struct {
@@ -87,6 +89,9 @@ func (b *builder) build(ctx context.Context) (err error) {
 	b.listDispatches()
 	if err := b.addKernels(); err != nil {
 		return err
+	}
+	if b.Sources != nil {
+		b.index.OutsideSource, b.index.WithheldSource = b.Sources.Outside(), b.Sources.Withheld()
 	}
 	return b.addDispatches(ctx)
 }

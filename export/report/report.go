@@ -39,7 +39,8 @@ type Input struct {
 	// Name is what the page calls it.
 	Name string
 	// Sources finds the text of source files: see [att.Trace.Sources]. With nil,
-	// the report has their names and line numbers but none of their text.
+	// the report has their names and line numbers but none of their text. The
+	// page names the files of [addresstable.Sources.Outside].
 	Sources *addresstable.Sources
 }
 

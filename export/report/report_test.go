@@ -111,6 +111,22 @@ func TestCommand(t *testing.T) {
 	assert.True(t, bytes.Equal(page, kept), "a failure leaves the earlier report")
 }
 
+func TestPageNamesSourceFromOutside(t *testing.T) {
+	input := saveDemo(t, false)
+	assert.NotContains(t, newTab(t).open(input).text("#contents"), "outside")
+
+	elsewhere, err := filepath.EvalSymlinks(t.TempDir())
+	require.NoError(t, err)
+	source := filepath.Join(input, "tiled_gemm.cl")
+	for name, said := range map[string]string{"<b>.cl": "from outside the inputs and --source-dir: ", ".netrc": "their text was left out: "} {
+		target := filepath.Join(elsewhere, name)
+		if os.WriteFile(target, []byte("made up"), 0o600) != nil || os.Remove(source) != nil || os.Symlink(target, source) != nil {
+			t.Skip("this system has no links, or no such names")
+		}
+		assert.Contains(t, newTab(t).open(input).text("#contents"), said+target)
+	}
+}
+
 // Without a code object, only the launches' names tell the two kernels apart.
 func TestTwoKernelsAtOneAddressAreBothListed(t *testing.T) {
 	dir := t.TempDir()

@@ -5,18 +5,16 @@ package viewer
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"regexp"
+	"path/filepath"
 	"slices"
-	"strings"
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/export"
 	"github.com/attkit/attkit/export/internal/walk"
+	"github.com/attkit/attkit/internal/files/sourcetext"
 	"github.com/attkit/attkit/internal/source/viewerdir"
 	"github.com/attkit/attkit/internal/staging"
-	"github.com/attkit/attkit/record"
+	"github.com/attkit/attkit/internal/staging/guard"
 )
 
 // Options adjust an export. The zero value writes everything.
@@ -26,29 +24,33 @@ type Options struct {
 	SourceDirs []string
 }
 
-// layoutFile matches every name that the layout has a use for.
-var layoutFile = regexp.MustCompile(`^(?:(?:filenames|code|occupancy|realtime|snapshots|wstates\d|` +
-	`se\d+_(?:sm\d+_sl\d+_wv\d+|perfcounter)|shaderdata_\d+_\d+|other_simd_se\d+_\d+)\.json|source_\d+_.+)$`)
-
 // Write decodes a trace into a directory and a CSV file under dir for each
-// dispatch. An earlier directory of the same name is replaced, except for files
-// that are no part of the layout. On an error it leaves dir as it was.
+// dispatch. It takes the place of an earlier viewer export in dir, and keeps the files
+// that are no part of the layout. It fails rather than replace a directory that attkit
+// did not write, or that the trace is read from. On an error it leaves dir as it was.
 func Write(ctx context.Context, trace *att.Trace, dir string, options Options) ([]att.Diagnostic, error) {
 	out, err := staging.Begin(dir)
 	if err != nil {
 		return nil, err
 	}
 	defer out.Discard()
+	out.Guard = func(path string) error { return mayReplace(trace, path) }
 	names := walk.FolderNames(trace.Dispatches())
 	for i := range names {
 		names[i] = viewerdir.Prefix + names[i]
 	}
+	for _, name := range names { // to fail before the first dispatch is decoded
+		if err := out.Guard(filepath.Join(dir, name)); err != nil {
+			return nil, err
+		}
+	}
+	var outside, withheld []string
 	var current *directory
 	var indexes []*index
 	diagnostics, err := walk.Walk(ctx, trace, options.Selection, func(p *walk.Piece) error {
 		d := p.Stream.Dispatch
 		if current == nil {
-			folder, err := out.Folder(names[d.Index], layoutFile.MatchString)
+			folder, err := out.Folder(names[d.Index], guard.IsViewerFile)
 			if err != nil {
 				return err
 			}
@@ -61,11 +63,14 @@ func Write(ctx context.Context, trace *att.Trace, dir string, options Options) (
 		}
 		finished := current
 		current = nil
-		stats, err := out.Create("stats_" + names[d.Index] + ".csv")
+		stats, err := out.Create(statsName(names[d.Index]))
 		if err != nil {
 			return err
 		}
-		return finished.finish(ctx, stats, d.Sources(options.SourceDirs...))
+		sources := d.Sources(options.SourceDirs...)
+		err = finished.finish(ctx, stats, sources)
+		outside, withheld = append(outside, sources.Outside()...), append(withheld, sources.Withheld()...)
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -77,23 +82,12 @@ func Write(ctx context.Context, trace *att.Trace, dir string, options Options) (
 	for i, d := range trace.Dispatches() {
 		indexes[i].finish(slices.Concat(byDispatch[d], byDispatch[nil]))
 	}
-	return append(diagnostics, noteOthers(dir, names)...), out.Commit()
-}
-
-// noteOthers tells of directories in dir that this export does not replace.
-func noteOthers(dir string, names []string) []att.Diagnostic {
-	entries, _ := os.ReadDir(dir) // it is only a courtesy
-	names = slices.Sorted(slices.Values(names))
-	others := slices.DeleteFunc(entries, func(e os.DirEntry) bool {
-		_, ours := slices.BinarySearch(names, e.Name())
-		return ours || !e.IsDir() || !strings.HasPrefix(e.Name(), viewerdir.Prefix)
-	})
-	if len(others) == 0 {
-		return nil
+	removed, err := out.Supersede(func() []staging.Leftover { return earlierExport(dir) })
+	if err != nil {
+		return nil, err
 	}
-	return []att.Diagnostic{{Path: dir, Diagnostic: record.Diagnostic{
-		Severity: record.Note, Kind: record.ViewerDirectory, Count: int64(len(others)),
-		Message: fmt.Sprintf("viewer directories that are not of this export (%d, such as %s) were left as they are",
-			len(others), others[0].Name()),
-	}}}
+	for _, note := range sourcetext.Notes(outside, withheld) {
+		diagnostics = append(diagnostics, att.Diagnostic{Diagnostic: note, Path: dir})
+	}
+	return slices.Concat(diagnostics, walk.Removed(dir, removed), noteOthers(dir, names)), nil
 }

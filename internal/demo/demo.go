@@ -7,7 +7,11 @@ import (
 	"bytes"
 	_ "embed"
 	"fmt"
+	"maps"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
 
 	"github.com/attkit/attkit/addresstable"
 	"github.com/attkit/attkit/internal/gpu"
@@ -30,6 +34,7 @@ var (
 
 // The shape of the simulated run.
 const (
+	tool         = "attdecode demo"
 	prefix       = "synthetic"
 	chip         = "gfx942"
 	engines      = 2
@@ -52,7 +57,7 @@ from a rough model and say nothing about any hardware.
 `
 
 // Save writes the demo into a folder as attcapture would. The tuned variant
-// loads each tile one step ahead.
+// loads each tile one step ahead. It replaces no files but an earlier demo's.
 func Save(dir string, tuned bool) error {
 	files, err := Files(tuned)
 	if err != nil {
@@ -63,16 +68,28 @@ func Save(dir string, tuned bool) error {
 		return err
 	}
 	defer out.Discard()
-	for name, content := range files {
+	out.Guard = func(path string) error {
+		if _, err := os.Lstat(path); err != nil || IsSavedIn(dir) {
+			return nil
+		}
+		return fmt.Errorf("cannot write %s: that file is not of an earlier demo; choose another folder with -o", path)
+	}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
 		file, err := out.Create(name)
 		if err == nil {
-			_, err = file.Write(content)
+			_, err = file.Write(files[name])
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return out.Commit()
+}
+
+// IsSavedIn reports whether a folder has the manifest that [Save] writes.
+func IsSavedIn(dir string) bool {
+	m, err := manifest.ReadFile(filepath.Join(dir, manifest.FileName(prefix)))
+	return err == nil && m.Tool == tool
 }
 
 // Files returns the demo's files by name. They are the same on every run.
@@ -104,7 +121,7 @@ func Files(tuned bool) (map[string][]byte, error) {
 
 func describe(object *addresstable.Object, file string, kernel addresstable.Kernel) *manifest.Manifest {
 	return &manifest.Manifest{
-		Tool: "attdecode demo", Command: []string{"attdecode", "demo"},
+		Tool: tool, Command: []string{"attdecode", "demo"},
 		Settings: manifest.Settings{EngineMask: 1<<engines - 1, TargetCU: tracedCU, SIMDSelect: 0xF, BufferBytes: 64 << 20},
 		Agents: []manifest.Agent{{
 			Handle: 1, Name: chip, Product: manifest.SyntheticProduct, ComputeUnits: engines * cusPerEngine, SIMDsPerCU: gpu.SIMDsPerCU,

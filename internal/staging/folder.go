@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -149,7 +148,7 @@ func (f *Folder) finish() error {
 	// A listing that is read while it changes may miss names, so go until none is left.
 	for renamed := true; renamed && f.err == nil; {
 		renamed = false
-		f.check(eachName(f.temp, func(name string) error {
+		f.check(EachName(f.temp, func(name string) error {
 			plain, partial := strings.CutSuffix(name, partialSuffix)
 			if !partial {
 				return nil
@@ -161,7 +160,8 @@ func (f *Folder) finish() error {
 	return f.err
 }
 
-func eachName(path string, do func(name string) error) error {
+// EachName calls do for each entry of a folder until it fails, in constant memory.
+func EachName(path string, do func(name string) error) error {
 	folder, err := os.Open(path)
 	if err != nil {
 		return err
@@ -179,33 +179,4 @@ func eachName(path string, do func(name string) error) error {
 			return err
 		}
 	}
-}
-
-// replace swaps the folder in, and carries over what is not ours in the old one.
-func (f *Folder) replace(m *moves) error {
-	if _, err := os.Lstat(f.final); errors.Is(err, fs.ErrNotExist) {
-		return m.rename(f.temp, f.final)
-	}
-	var others []string
-	err := eachName(f.final, func(name string) error {
-		if !f.owns(name) {
-			others = append(others, name)
-		}
-		return nil
-	})
-	if info, statErr := os.Lstat(f.final); err == nil && statErr == nil && !info.IsDir() {
-		err = errors.New("a link has that name")
-	}
-	if err != nil {
-		return err
-	}
-	old := f.dir.tempName()
-	err = m.rename(f.final, old)
-	if err == nil {
-		err = m.rename(f.temp, f.final)
-	}
-	for i := 0; i < len(others) && err == nil; i++ {
-		err = m.rename(filepath.Join(old, others[i]), filepath.Join(f.final, others[i]))
-	}
-	return err
 }

@@ -11,6 +11,11 @@ import (
 // WriteFile makes one file appear whole or not at all. A device or pipe cannot be
 // replaced, so it is written directly.
 func WriteFile(path string, write func(io.Writer) error) error {
+	return WriteGuardedFile(path, nil, write)
+}
+
+// WriteGuardedFile is [WriteFile] with a [Dir.Guard], which sees both a link and its target.
+func WriteGuardedFile(path string, guard func(path string) error, write func(io.Writer) error) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
 		device, err := os.OpenFile(path, os.O_WRONLY, 0)
 		if err != nil {
@@ -20,16 +25,21 @@ func WriteFile(path string, write func(io.Writer) error) error {
 		f.Writer = bufio.NewWriter(explainingWriter{f})
 		return closeAfter(write(f), f.Close)
 	}
+	if guard != nil {
+		if err := guard(path); err != nil {
+			return err
+		}
+	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	return stageFile(path, write, func(out *Dir, _ *File) error { return out.Commit() })
+	return stageFile(path, guard, write, func(out *Dir, _ *File) error { return out.Commit() })
 }
 
 // WriteNewFile is [WriteFile] for a file that must not replace another, even one that
 // appears meanwhile. The error is then [fs.ErrExist].
 func WriteNewFile(path string, write func(io.Writer) error) error {
-	return stageFile(path, write, func(_ *Dir, f *File) error {
+	return stageFile(path, nil, write, func(_ *Dir, f *File) error {
 		if os.Link(f.temp, path) == nil {
 			return nil
 		}
@@ -46,16 +56,17 @@ func Probe(folder string) error {
 		_, err := io.WriteString(w, "test")
 		return err
 	}
-	return stageFile(filepath.Join(folder, "test"), write, func(*Dir, *File) error { return nil })
+	return stageFile(filepath.Join(folder, "test"), nil, write, func(*Dir, *File) error { return nil })
 }
 
 // stageFile writes a file under a hidden name, and if all went well calls publish.
-func stageFile(path string, write func(io.Writer) error, publish func(*Dir, *File) error) error {
+func stageFile(path string, guard func(string) error, write func(io.Writer) error, publish func(*Dir, *File) error) error {
 	out, err := Begin(filepath.Dir(path))
 	if err != nil {
 		return err
 	}
 	defer out.Discard()
+	out.Guard = guard
 	file, err := out.Create(filepath.Base(path))
 	if err != nil {
 		return err

@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 )
 
@@ -20,6 +19,10 @@ const partialSuffix = ".partial"
 
 // A Dir is an output folder that is being filled.
 type Dir struct {
+	// Guard, if set, says why a file or subfolder must not be written or removed. It
+	// is asked when one is started, to fail early, and again at the commit.
+	Guard func(path string) error
+
 	path, hidden string
 	// created is set if the folder was not there before.
 	created bool
@@ -32,6 +35,7 @@ type Dir struct {
 // Begin prepares to write files under a folder, creating it if need be. Defer
 // [Dir.Discard], and call [Dir.Commit] on success.
 func Begin(path string) (*Dir, error) {
+	path = filepath.Clean(path) // as joining a name to it will
 	_, err := os.Stat(path)
 	d := &Dir{path: path, created: errors.Is(err, fs.ErrNotExist)}
 	err = os.MkdirAll(path, 0o777)
@@ -81,88 +85,20 @@ func (d *Dir) place(name string) (string, error) {
 	if !filepath.IsLocal(filepath.FromSlash(name)) {
 		return "", fmt.Errorf("cannot write %q: it would lie outside %s", name, d.path)
 	}
-	return filepath.Join(d.path, filepath.FromSlash(name)), nil
+	final := filepath.Join(d.path, filepath.FromSlash(name))
+	return final, d.guard(final)
+}
+
+func (d *Dir) guard(path string) error {
+	if d.Guard == nil {
+		return nil
+	}
+	return d.Guard(path)
 }
 
 func (d *Dir) tempName() string {
 	d.temps++
 	return filepath.Join(d.hidden, fmt.Sprint(d.temps, partialSuffix))
-}
-
-// Commit moves the files into place, replacing those of the same names.
-func (d *Dir) Commit() error {
-	// All that can be foreseen to fail comes before the first file is replaced.
-	for _, f := range d.files {
-		if err := f.Close(); err != nil {
-			return err
-		}
-		if err := os.MkdirAll(filepath.Dir(f.final), 0o777); err != nil {
-			return explain(f.final, err)
-		}
-		if info, err := os.Lstat(f.final); err == nil && info.IsDir() {
-			return explain(f.final, errors.New("a folder has that name"))
-		}
-	}
-	for _, f := range d.folders {
-		if err := f.finish(); err != nil {
-			return err
-		}
-	}
-	var done moves
-	if err := d.replace(&done); err != nil {
-		if !done.undo() {
-			err = fmt.Errorf("%w; the earlier files are in %s", err, d.hidden)
-			d.hidden = ""
-		}
-		return err
-	}
-	d.created = false
-	d.Discard()
-	return nil
-}
-
-func (d *Dir) replace(done *moves) error {
-	for _, f := range d.folders {
-		if err := f.replace(done); err != nil {
-			return explain(f.final, err)
-		}
-	}
-	for _, f := range d.files {
-		// One file replaces another in a single step. Of several, the old ones are
-		// set aside, so that they can be put back.
-		if _, err := os.Lstat(f.final); err == nil && len(d.files)+len(d.folders) > 1 {
-			if err := done.rename(f.final, d.tempName()); err != nil {
-				return explain(f.final, err)
-			}
-		}
-		if err := done.rename(f.temp, f.final); err != nil {
-			return explain(f.final, err)
-		}
-	}
-	return nil
-}
-
-// moves are the renamings of a commit so far.
-type moves [][2]string
-
-// rename is replaced by tests, since a real one seldom fails.
-var rename = os.Rename
-
-func (m *moves) rename(from, to string) error {
-	err := rename(from, to)
-	if err == nil {
-		*m = append(*m, [2]string{from, to})
-	}
-	return err
-}
-
-func (m moves) undo() (restored bool) {
-	for _, move := range slices.Backward(m) {
-		if rename(move[1], move[0]) != nil {
-			return false
-		}
-	}
-	return true
 }
 
 // Discard removes what has not been committed.

@@ -4,6 +4,7 @@ package table
 
 import (
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/attkit/attkit/internal/staging"
@@ -71,6 +72,18 @@ type Vector struct {
 type Chunk struct {
 	Rows    int
 	Vectors []Vector
+}
+
+// Clone returns a copy that shares no vector with the chunk.
+func (c *Chunk) Clone() *Chunk {
+	clone := &Chunk{Rows: c.Rows}
+	for _, v := range c.Vectors {
+		clone.Vectors = append(clone.Vectors, Vector{
+			slices.Clone(v.Bools), slices.Clone(v.Int32s), slices.Clone(v.Int64s), slices.Clone(v.Uint64s),
+			slices.Clone(v.Float64s), slices.Clone(v.Strings), slices.Clone(v.Enums), slices.Clone(v.Nulls),
+		})
+	}
+	return clone
 }
 
 // A Writer writes one table's chunks. It does not keep them.

@@ -11,21 +11,24 @@ import (
 	"github.com/attkit/attkit/export"
 	"github.com/attkit/attkit/export/internal/walk"
 	"github.com/attkit/attkit/internal/staging"
+	"github.com/attkit/attkit/internal/staging/guard"
 	"github.com/attkit/attkit/internal/table"
 )
 
 // Write decodes a trace into one file for each table under dir. The files appear
-// only if all of them could be written.
+// only if all of them could be written. They take the place of earlier tables in any
+// format, unless those are of the same trace and selection.
 func Write(ctx context.Context, trace *att.Trace, dir string, format table.Format, selection export.Selection) ([]att.Diagnostic, error) {
-	out, err := staging.Begin(dir)
+	out, err := guard.Begin(dir, trace.Reads)
 	if err != nil {
 		return nil, err
 	}
 	defer out.Discard()
 	e := &exporter{}
 	e.ids.NewKernel, e.ids.NewCode = e.addKernel, e.addCode
+	var origin origin
 	for _, schema := range Schemas() {
-		builder, err := table.Create(out, schema, format)
+		builder, err := table.Create(out, schema, origin.recording(format))
 		if err != nil {
 			return nil, err
 		}
@@ -41,7 +44,8 @@ func Write(ctx context.Context, trace *att.Trace, dir string, format table.Forma
 			return nil, err
 		}
 	}
-	return findings, out.Commit()
+	removed, err := out.Supersede(func() []staging.Leftover { return origin.otherTables(dir, format) })
+	return append(findings, walk.Removed(dir, removed)...), err
 }
 
 type exporter struct {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	att "github.com/attkit/attkit"
+	"github.com/attkit/attkit/record"
 )
 
 // FolderNames returns a distinct name for each dispatch, such as
@@ -19,6 +20,18 @@ func FolderNames(dispatches []*att.Dispatch) []string {
 		}
 	}
 	return names
+}
+
+// Removed tells of what an export removed from dir, if anything.
+func Removed(dir string, names []string) []att.Diagnostic {
+	if len(names) == 0 {
+		return nil
+	}
+	return []att.Diagnostic{{Path: dir, Diagnostic: record.Diagnostic{
+		Severity: record.Note, Kind: record.EarlierExport, Count: int64(len(names)),
+		Message: fmt.Sprintf("the rest of an earlier export (%d, such as %s) was removed, so that the two do not mix; "+
+			"to keep several exports, give each its own folder", len(names), names[0]),
+	}}}
 }
 
 // GPUNames returns each kind of GPU that is known to be among the dispatches', once.

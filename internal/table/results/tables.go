@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	att "github.com/attkit/attkit"
-	"github.com/attkit/attkit/internal/staging"
+	"github.com/attkit/attkit/internal/staging/guard"
 	"github.com/attkit/attkit/internal/table"
 	"github.com/attkit/attkit/record"
 )
@@ -47,7 +47,7 @@ func Write(dir, name string, result any, format table.Format) ([]string, error) 
 	if err := root.addFields(value.Type(), nil, field{}); err != nil {
 		return nil, err
 	}
-	out, err := staging.Begin(dir)
+	out, err := guard.Begin(dir, nil)
 	if err != nil {
 		return nil, err
 	}

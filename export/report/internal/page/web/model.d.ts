@@ -21,6 +21,9 @@ interface Trace {
   kernel_count: number;
   kept: Kept;
   notices: Notice[];
+  /** Real paths: embedded from outside the inputs and --source-dir; not embedded. */
+  outside_source: string[] | null;
+  withheld_source: string[] | null;
   kernels: Kernel[];
   /** The most important first. */
   dispatches: Dispatch[];

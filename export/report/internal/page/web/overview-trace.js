@@ -68,6 +68,8 @@ export function contentsCard(index, trace) {
       `${count(trace.dispatches.length)} of ${plural(trace.dispatch_count, "dispatch")} are listed: the largest of each kernel first. --dispatch chooses others.`,
     charted.length < trace.dispatches.length && `Occupancy charts and timelines were kept for ${plural(charted.length, "dispatch")}. --dispatch chooses others.`,
     listings < trace.kernel_count && `Costs and listings were kept for ${count(listings)} of ${plural(trace.kernel_count, "kernel")}. --kernel chooses others.`,
+    trace.outside_source && `It holds source text from outside the inputs and --source-dir: ${trace.outside_source.join(", ")}.`,
+    trace.withheld_source && `The trace names files as its source that do not look like source, and their text was left out: ${trace.withheld_source.join(", ")}.`,
     `Times are shader-clock cycles. Written by attkit ${index.version}.`,
   ];
   return card("contents", "half", "What this report holds", "", h("ul", {}, points.map((point) => point && h("li", {}, point))));

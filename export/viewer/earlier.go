@@ -1,0 +1,75 @@
+package viewer
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	att "github.com/attkit/attkit"
+	"github.com/attkit/attkit/internal/source/viewerdir"
+	"github.com/attkit/attkit/internal/staging"
+	"github.com/attkit/attkit/internal/staging/guard"
+	"github.com/attkit/attkit/record"
+)
+
+const statsPrefix, statsSuffix = "stats_", ".csv"
+
+func statsName(directory string) string { return statsPrefix + directory + statsSuffix }
+
+// mayReplace says why a directory or its CSV file must stay. Only the directory's index
+// tells who wrote the two, since the CSV file is just as rocprofv3 writes it.
+func mayReplace(trace *att.Trace, path string) error {
+	name, isStats := strings.CutPrefix(filepath.Base(path), statsPrefix)
+	directory := filepath.Join(filepath.Dir(path), strings.TrimSuffix(name, statsSuffix))
+	switch {
+	case trace.Reads(path) || trace.Reads(directory):
+		return guard.Refusal(path, "it is also an input")
+	case viewerdir.IsExport(directory):
+		return nil
+	case isStats:
+		return guard.Check(path, nil)
+	case guard.HoldsViewerFiles(directory):
+		return guard.Refusal(path, "it is a viewer directory that attkit did not write")
+	}
+	return nil
+}
+
+// givenName leaves out directories that a user has renamed or copied in order to keep them.
+var givenName = regexp.MustCompile(`^` + viewerdir.Prefix + `agent_\d+_dispatch_\d+(_\d+)?$`)
+
+// earlierExport lists what an earlier [Write] left in dir.
+func earlierExport(dir string) (found []staging.Leftover) {
+	entries, _ := os.ReadDir(dir) // what cannot be listed stays
+	for _, entry := range entries {
+		name := entry.Name()
+		if !entry.IsDir() || !givenName.MatchString(name) || !viewerdir.IsExport(filepath.Join(dir, name)) {
+			continue
+		}
+		found = append(found, staging.Leftover{Name: name, Owns: guard.IsViewerFile})
+		if info, err := os.Lstat(filepath.Join(dir, statsName(name))); err == nil && info.Mode().IsRegular() {
+			found = append(found, staging.Leftover{Name: statsName(name)})
+		}
+	}
+	return found
+}
+
+// noteOthers tells of viewer directories in dir that this export did not replace.
+func noteOthers(dir string, names []string) []att.Diagnostic {
+	entries, _ := os.ReadDir(dir) // it is only a courtesy
+	names = slices.Sorted(slices.Values(names))
+	others := slices.DeleteFunc(entries, func(e os.DirEntry) bool {
+		_, ours := slices.BinarySearch(names, e.Name())
+		return ours || !strings.HasPrefix(e.Name(), viewerdir.Prefix) || !guard.HoldsViewerFiles(filepath.Join(dir, e.Name()))
+	})
+	if len(others) == 0 {
+		return nil
+	}
+	return []att.Diagnostic{{Path: dir, Diagnostic: record.Diagnostic{
+		Severity: record.Note, Kind: record.ViewerDirectory, Count: int64(len(others)),
+		Message: fmt.Sprintf("viewer directories that are not of this export (%d, such as %s) were left as they are",
+			len(others), others[0].Name()),
+	}}}
+}
