@@ -42,7 +42,7 @@ func assertRefused(t *testing.T, dir, line string, paths ...string) {
 	assert.True(t, maps.Equal(before, exporttest.Files(t, dir)), "%s %s changed a file", line, paths)
 }
 
-func packedWith[W io.WriteCloser](t *testing.T, open func(io.Writer) W, fill func(W) error) string {
+func packedWith[W io.Closer](t *testing.T, open func(io.Writer) W, fill func(W) error) string {
 	var out bytes.Buffer
 	w := open(&out)
 	require.NoError(t, fill(w))
@@ -50,7 +50,7 @@ func packedWith[W io.WriteCloser](t *testing.T, open func(io.Writer) W, fill fun
 	return out.String()
 }
 
-func gzipped(t *testing.T, content string) string {
+func gzipText(t *testing.T, content string) string {
 	return packedWith(t, gzip.NewWriter, func(w *gzip.Writer) error { _, err := io.WriteString(w, content); return err })
 }
 
@@ -72,9 +72,9 @@ func TestNoFileOfATraceIsReplaced(t *testing.T) {
 	require.NoError(t, err)
 	tarred := packedWith(t, tar.NewWriter, func(w *tar.Writer) error { return w.AddFS(os.DirFS(input)) })
 	byContent := []string{
-		stream, gzipped(t, stream), string(encoder.EncodeAll([]byte(stream), nil)), demo["synthetic_gfx942_code_object_id_1.out"],
+		stream, gzipText(t, stream), string(encoder.EncodeAll([]byte(stream), nil)), demo["synthetic_gfx942_code_object_id_1.out"],
 		demo["synthetic_attcapture.json"], "B00P\x01\x00\x00\x00", "AMD_RDF \x03", "SQLite format 3\x00", "__CLANG_OFFLOAD_BUNDLE__",
-		tarred, gzipped(t, tarred), packedWith(t, zip.NewWriter, func(w *zip.Writer) error { return w.AddFS(os.DirFS(input)) }),
+		tarred, gzipText(t, tarred), packedWith(t, zip.NewWriter, func(w *zip.Writer) error { return w.AddFS(os.DirFS(input)) }),
 		"\x1f\x8b damaged", "version https://git-lfs.github.com/spec/v1\n",
 	}
 	for _, content := range byContent {
