@@ -126,13 +126,13 @@ func (t *Trace) find(paths []string) error {
 		return err
 	}
 	t.userCode = search.UserCode
-	t.inputs = listInputs(paths, t.options, search.Found)
 	for _, problem := range search.Problems {
 		t.opening = append(t.opening, Diagnostic{Diagnostic: problem.Diagnostic, Path: problem.Path})
 	}
 	if len(search.Found) == 0 {
 		return cmp.Or(failure(t.opening), fmt.Errorf("%s: no thread trace is there; %s", strings.Join(paths, ", "), formats.Advice))
 	}
+	t.inputs = listInputs(paths, t.options, search.Found)
 	return t.choose(search.Found)
 }
 

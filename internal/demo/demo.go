@@ -69,10 +69,10 @@ func Save(dir string, tuned bool) error {
 	}
 	defer out.Discard()
 	out.Guard = func(path string) error {
-		if _, err := os.Lstat(path); err != nil || IsSavedIn(dir) {
-			return nil
+		if _, err := os.Lstat(path); err == nil && !IsSavedIn(dir) {
+			return fmt.Errorf("cannot write %s: that file is not of an earlier demo; choose another folder with -o", path)
 		}
-		return fmt.Errorf("cannot write %s: that file is not of an earlier demo; choose another folder with -o", path)
+		return nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		file, err := out.Create(name)

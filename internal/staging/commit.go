@@ -201,8 +201,8 @@ func othersIn(folder string, owns func(string) bool) (others []string, err error
 
 // inherit gives a new file or folder the permissions of the one that it replaces, if any.
 func inherit(path, replaced string) error {
-	old, err := os.Stat(replaced)
-	if err != nil {
+	old, _ := os.Stat(replaced)
+	if old == nil {
 		return nil
 	}
 	fresh, err := os.Stat(path)
