@@ -9,6 +9,8 @@ import (
 	"github.com/attkit/attkit/internal/bind"
 	"github.com/attkit/attkit/internal/source"
 	"github.com/attkit/attkit/isa"
+	"github.com/attkit/attkit/occupancy"
+	"github.com/attkit/attkit/record"
 )
 
 // A Dispatch is one traced kernel launch on one GPU: a stream for each traced
@@ -117,3 +119,18 @@ func (d *Dispatch) GPU() GPU { return GPU(d.bound().GPU()) }
 // if it is missing, unreadable, or not the code that ran. Objects are read on
 // first use, and dispatches that share a file share its Object.
 func (d *Dispatch) Object(id uint64) *addresstable.Object { return d.bound().Object(id) }
+
+// LeastNeeds returns what a viewer directory's listing and side files tell of the resources
+// of a kernel, for [occupancy.BoundOf]. It returns false for a kernel that is not in a listing.
+func (d *Dispatch) LeastNeeds(kernel record.Address) (occupancy.LeastNeeds, bool) {
+	var listing source.Listing
+	if d.input.Listing != nil {
+		listing = d.input.Listing()
+	} else if d.input.Decoded != nil {
+		listing = d.input.Decoded.Listing()
+	}
+	if listing.LeastNeeds == nil {
+		return occupancy.LeastNeeds{}, false
+	}
+	return listing.LeastNeeds(kernel)
+}

@@ -75,6 +75,8 @@ type Trace struct {
 	userCode []*source.ObjectFile
 
 	opening []Diagnostic
+	// unaccounted is set if a stream was left out, or if nothing says which there should be.
+	unaccounted bool
 	// latest has the diagnostics of the latest pass over the whole trace.
 	latest atomic.Pointer[[]Diagnostic]
 	// progress keeps the calls of Options.Progress apart.
@@ -124,7 +126,7 @@ func (t *Trace) find(paths []string) error {
 	if err != nil {
 		return err
 	}
-	t.userCode = search.UserCode
+	t.userCode, t.unaccounted = search.UserCode, search.PassedOver
 	for _, problem := range search.Problems {
 		t.opening = append(t.opening, Diagnostic{Diagnostic: problem.Diagnostic, Path: problem.Path})
 	}
@@ -150,6 +152,7 @@ func (t *Trace) choose(found []*source.Dispatch) error {
 				t.streams, d.Streams = append(t.streams, stream), append(d.Streams, stream)
 			}
 		}
+		t.unaccounted = t.unaccounted || !input.Listed || len(d.Streams) < len(input.Streams)
 		if len(d.Streams) > 0 {
 			t.dispatches = append(t.dispatches, d)
 		}
@@ -169,6 +172,11 @@ func (t *Trace) Streams() []*Stream { return slices.Clone(t.streams) }
 
 // Dispatches returns the dispatches in the order of their streams.
 func (t *Trace) Dispatches() []*Dispatch { return slices.Clone(t.dispatches) }
+
+// Accounted reports whether every dispatch's streams were checked against a list of them,
+// in attcapture's manifest or rocprofv3's viewer directory, and none was left out by choice.
+// Otherwise a stream can be absent with no diagnostic.
+func (t *Trace) Accounted() bool { return !t.unaccounted }
 
 // Open returns the stream's raw bytes, for package decode.
 func (s *Stream) Open() (io.ReadCloser, error) {

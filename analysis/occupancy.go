@@ -30,7 +30,8 @@ type KernelOccupancy struct {
 	PC         uint64     `json:"pc" unit:"address" doc:"ELF virtual address in the code object"`
 	GPU        string     `json:"gpu" unit:"name" doc:"Chip, or else generation"`
 	Resources  *Resources `json:"resources" doc:"Allocated"`
-	// Limit is nil if the GPU or the kernel's resources are unknown.
+	// Limit is nil if the GPU or the kernel's resources are unknown. For a viewer directory
+	// without the launch it is an upper bound.
 	Limit *occupancy.Limit `json:"limit" unit:"waves" doc:"Most waves that a SIMD can hold"`
 
 	Waves        int64 `json:"waves" unit:"count" doc:"Waves"`
@@ -51,7 +52,7 @@ type KernelOccupancy struct {
 // Capacity returns how many of the kernel's waves the compute units that ran it can
 // hold at once, or 0 if that is unknown.
 func (k *KernelOccupancy) Capacity() float64 {
-	if k.Limit == nil {
+	if k.Limit == nil || k.Limit.UpperBound {
 		return 0
 	}
 	return k.Limit.Waves * gpu.SIMDsPerCU * float64(k.ComputeUnits)
@@ -183,11 +184,24 @@ func (r *dispatchResidency) finish(d *att.Dispatch) []KernelOccupancy {
 			// A limit that the trace itself exceeds is wrong, so better unknown.
 			k.Limit = ifKnown(known && k.peakPerUnit <= limit.Waves*gpu.SIMDsPerCU, limit)
 		}
+		if k.Limit == nil {
+			k.Limit = k.bound(d)
+		}
 		kernels[i] = k.KernelOccupancy
 	}
 	slices.SortStableFunc(kernels, func(a, b KernelOccupancy) int { return cmp.Compare(b.WaveCycles, a.WaveCycles) })
 	*r = dispatchResidency{}
 	return kernels
+}
+
+// bound returns an upper bound of the limit, or nil if there is none or the trace exceeds it.
+func (k *kernelResidency) bound(d *att.Dispatch) *occupancy.Limit {
+	needs, listed := d.LeastNeeds(record.Address{CodeObject: k.CodeObject, PC: k.PC})
+	if !listed {
+		return nil
+	}
+	limit, known := occupancy.BoundOf(needs)
+	return ifKnown(known && float64(k.PeakWavesPerSIMD) <= limit.Waves, limit)
 }
 
 type occupancyAnalyzer struct {

@@ -234,7 +234,7 @@ func occupancyFindings(o *KernelOccupancy) []Finding {
 	}
 	const thin = "occupancy is below 75%% of peak for an engine's %s %s cycles; %s"
 	grid := fmt.Sprintf("%s ran on %s", display.Plural(o.Waves, "wave"), display.Plural(o.ComputeUnits, "compute unit"))
-	if o.Limit != nil {
+	if o.Capacity() > 0 {
 		grid += fmt.Sprintf(", enough to fill them %.2f times", ratio(float64(o.Waves), o.Capacity()))
 	}
 	meanEngine := float64(o.Cycles) * (1 - o.Imbalance)

@@ -24,14 +24,19 @@ type Limit struct {
 	BySGPRs      float64 `json:"by_sgprs" doc:"by scalar registers"`
 	ByLDS        float64 `json:"by_lds" doc:"by LDS"`
 	ByWorkgroups float64 `json:"by_workgroups" doc:"by the workgroups that a unit can hold"`
+	// UpperBound is set if the launch is unknown, so that the true limit may be lower than
+	// any of these figures. RestsOn then says what they come from.
+	UpperBound bool   `json:"upper_bound" unit:"boolean" doc:"whether it is only an upper bound"`
+	RestsOn    string `json:"rests_on" unit:"text" doc:"what an upper bound rests on"`
 }
 
 func roundUp(n, block int) int { return (n + block - 1) / block * block }
 
 // LimitOf returns the limit on a chip such as "gfx942". It returns false for an
 // unknown chip, and for needs that are incomplete or fit no compute unit.
-func LimitOf(chip string, n Needs) (Limit, bool) {
-	facts := gpu.Named(chip)
+func LimitOf(chip string, n Needs) (Limit, bool) { return limitOn(gpu.Named(chip), n) }
+
+func limitOn(facts *gpu.Chip, n Needs) (Limit, bool) {
 	if facts == nil || facts.VGPRs == 0 || n.Threads <= 0 || n.VGPRs <= 0 || n.WaveSize != 32 && n.WaveSize != 64 {
 		return Limit{}, false
 	}

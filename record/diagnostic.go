@@ -57,6 +57,7 @@ const (
 	ViewerDirectory DiagnosticKind = "viewer_directory" // an input is a viewer directory, not a raw trace
 	LeftOut         DiagnosticKind = "left_out"         // an export holds only a part of the trace
 	TimeUnit        DiagnosticKind = "time_unit"        // an export's times rest on an assumption
+	Duplicate       DiagnosticKind = "duplicate"        // an input is, or is named as, a copy of another
 )
 
 // A DiagnosticRow is a diagnostic and its subject, as JSON and tables have them.

@@ -26,6 +26,23 @@ func (a *app) account(diagnostics []att.Diagnostic) {
 	}
 }
 
+// printCompleteness makes the diagnostics part of the summary. They go to
+// standard error as well, unless that would show them twice.
+func (a *app) printCompleteness(trace *att.Trace, diagnostics []att.Diagnostic) {
+	switch {
+	case len(diagnostics) > 0:
+		fmt.Fprintln(a.out, "\nWhat is missing or assumed")
+		printDiagnostics(a.out, diagnostics, func(line string) string { return "  " + line })
+		if sameDestination(a.stdout, a.stderr) {
+			a.account(diagnostics)
+		}
+	case trace.Accounted():
+		fmt.Fprintln(a.out, "\nNothing is missing from the trace.")
+	default:
+		fmt.Fprintln(a.out, "\nNo loss was found in the streams that were read; whether the capture had others was not checked.")
+	}
+}
+
 // printDiagnostics prints the gravest first, and only a few of each kind, since
 // one cause often shows in every stream.
 func printDiagnostics(w io.Writer, diagnostics []att.Diagnostic, format func(string) string) {

@@ -67,6 +67,9 @@ func describeLimit(l *occupancy.Limit) string {
 	for i, limiter := range l.Limiters {
 		names[i] = limiterNames[limiter]
 	}
+	if l.UpperBound {
+		return fmt.Sprintf("at most %g of %g waves/SIMD, a bound from %s", l.Waves, l.Slots, l.RestsOn)
+	}
 	return fmt.Sprintf("%g of %g waves/SIMD, limited by %s", l.Waves, l.Slots, strings.Join(names, " and "))
 }
 
@@ -87,6 +90,13 @@ func (c *analysisCommand) printKernelOccupancy(k *analysis.KernelOccupancy) {
 	c.printResources(k.Resources)
 	reached := ""
 	switch l := k.Limit; {
+	case l != nil && l.UpperBound:
+		c.printField("Occupancy", "theoretical: %s", describeLimit(l))
+		if float64(k.PeakWavesPerSIMD) == l.Waves {
+			c.printField("", "the trace reaches this bound")
+		} else {
+			c.printField("", "the launch's LDS and workgroup size may allow fewer; give the .att files for the exact limit")
+		}
 	case k.Resources == nil:
 		c.printField("Occupancy", "theoretical: unknown, as the trace does not hold the kernel's launch")
 	case l == nil:

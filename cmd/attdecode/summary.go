@@ -42,7 +42,7 @@ func (a *app) summary(ctx context.Context, trace *att.Trace) error {
 	a.printOverview(s)
 	rows := kernelRows(s)
 	if len(rows) == 0 {
-		a.printCompleteness(s.Diagnostics)
+		a.printCompleteness(trace, s.Diagnostics)
 		return nil
 	}
 	heaviest, many := slices.MinFunc(rows, largerFirst), len(rows) > 1
@@ -50,7 +50,7 @@ func (a *app) summary(ctx context.Context, trace *att.Trace) error {
 		a.printKernelList(rows)
 	}
 	a.printKernel(heaviest, many)
-	a.printCompleteness(s.Diagnostics)
+	a.printCompleteness(trace, s.Diagnostics)
 	a.printFindings(heaviest, many)
 	return nil
 }
@@ -160,20 +160,6 @@ func (a *app) printKernel(k kernelRow, oneOfMany bool) {
 			display.Shorten(s.Text, 44), inlinestack.Short(s.Source))
 	}
 	t.Print(a.out)
-}
-
-// printCompleteness makes the diagnostics part of the summary. They go to
-// standard error as well, unless that would show them twice.
-func (a *app) printCompleteness(diagnostics []att.Diagnostic) {
-	if len(diagnostics) == 0 {
-		fmt.Fprintln(a.out, "\nNothing is missing from the trace.")
-		return
-	}
-	fmt.Fprintln(a.out, "\nWhat is missing or assumed")
-	printDiagnostics(a.out, diagnostics, func(line string) string { return "  " + line })
-	if sameDestination(a.stdout, a.stderr) {
-		a.account(diagnostics)
-	}
 }
 
 // printFindings ends the summary with what costs a kernel most.

@@ -27,10 +27,8 @@ func (b *matched) identifyGPU() {
 	b.gpu = d.GPU
 	// Agent numbers are random, so a description is this GPU's only if no other could be.
 	candidates := slices.DeleteFunc(slices.Clone(d.Program.GPUs), func(g source.GPU) bool { return chip != "" && g.Chip != chip })
-	if len(candidates) > 0 {
-		if common, alike := commonFacts(candidates); alike {
-			b.gpu = common
-		}
+	if common, alike := source.CommonFacts(candidates); alike {
+		b.gpu = common
 	}
 	b.gpu.Generation, b.gpu.Chip = generation, cmp.Or(chip, b.gpu.Chip)
 	b.gpu.Target, _ = isa.ParseTarget(b.gpu.Chip) // an unknown chip has no target
@@ -41,18 +39,4 @@ func (b *matched) identifyGPU() {
 			"nothing names the GPU, so LDS sizes are read as on MI200 and MI300; on MI350 they are 2.5 times as large; "+
 				"supply a code object to settle it"))
 	}
-}
-
-// commonFacts describes GPUs of one model. Their clock limits may differ, and are then unknown.
-func commonFacts(gpus []source.GPU) (common source.GPU, alike bool) {
-	common = gpus[0]
-	for _, other := range gpus[1:] {
-		if other.MaxClockMHz != common.MaxClockMHz {
-			common.MaxClockMHz, other.MaxClockMHz = 0, 0
-		}
-		if other != common {
-			return source.GPU{}, false
-		}
-	}
-	return common, true
 }

@@ -25,6 +25,8 @@ type matched struct {
 	loads []source.Placement
 	// diagnostics are about the dispatch's code as a whole.
 	diagnostics []record.Diagnostic
+	// unplaced is set if the streams lack addresses that their viewer directory has.
+	unplaced bool
 
 	mu sync.Mutex
 	// choices has the outcome for each object id that has been asked for.
@@ -51,6 +53,7 @@ func match(ctx context.Context, d *source.Dispatch) (Binding, error) {
 	b.survey(ctx)
 	b.inferAll(ctx)
 	b.matchObjects(ctx)
+	b.borrowListing(ctx)
 	b.identifyGPU()
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -169,7 +172,7 @@ func (b *matched) choice(id uint64) choice {
 	defer b.mu.Unlock()
 	v, known := b.choices[id]
 	if !known && id != 0 {
-		v = b.matchObject(context.Background(), id, nil) // with no kernel to score, it reads no stream
+		v = b.orListed(b.matchObject(context.Background(), id, nil), id) // with no kernel to score, it reads no stream
 		b.choices[id] = v
 	}
 	return v

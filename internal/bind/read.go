@@ -22,6 +22,9 @@ type reader struct {
 }
 
 func (b *matched) Open(ctx context.Context, s *source.Stream) (source.Batches, error) {
+	if decoded := b.openDecoded(ctx, s); decoded != nil {
+		return decoded, nil
+	}
 	raw, err := s.OpenRaw()
 	if err != nil {
 		return nil, err

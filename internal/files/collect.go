@@ -16,21 +16,35 @@ const Stdin = "-"
 
 // A Folder is a directory's files, in order of name.
 type Folder struct {
-	Path   string
-	Local  string
-	Files  []*File
-	byName map[string]*File
-	walked bool
+	Path  string
+	Local string
+	Files []*File
+	// Subfolders has names.
+	Subfolders []string
+
+	// byOriginal is keyed by [File.Original] in lower case.
+	byName, byOriginal map[string]*File
+	walked             bool
 }
 
-// File returns the file with a given Name, or nil.
-func (f *Folder) File(name string) *File { return f.byName[name] }
+// File returns the file with a given Name, or else one whose name differs only in
+// case or by the marks of a copy, or else nil.
+func (f *Folder) File(name string) *File {
+	if file := f.byName[name]; file != nil {
+		return file
+	}
+	return f.byOriginal[strings.ToLower(name)]
+}
 
 func (f *Folder) add(file *File) {
 	// Names come sorted, so a file wins over a compressed copy of itself.
-	if f.byName[file.Name] == nil {
-		f.Files = append(f.Files, file)
-		f.byName[file.Name] = file
+	if f.byName[file.Name] != nil {
+		return
+	}
+	f.Files = append(f.Files, file)
+	f.byName[file.Name] = file
+	if key := strings.ToLower(file.Original); f.byOriginal[key] == nil || !file.IsMarked() {
+		f.byOriginal[key] = file
 	}
 }
 
@@ -44,6 +58,9 @@ type Problem struct {
 type Set struct {
 	Folders  []*Folder
 	Problems []Problem
+	Copies   []Copy
+	// Paths is the number of paths that were given.
+	Paths int
 
 	ctx    context.Context
 	byReal map[string]*Folder
@@ -53,8 +70,8 @@ type Set struct {
 // Collect lists the given files, folders and archives. It fails only for a path
 // that is not there. The set must be closed.
 func Collect(ctx context.Context, paths []string, stdin io.Reader) (*Set, error) {
-	s := &Set{ctx: ctx, byReal: map[string]*Folder{}}
-	for _, path := range paths {
+	s := &Set{Paths: len(paths), ctx: ctx, byReal: map[string]*Folder{}}
+	for _, path := range copiesLast(paths) {
 		err := s.addPath(path, stdin)
 		if ctx.Err() != nil {
 			err = ctx.Err()
@@ -95,7 +112,7 @@ func (s *Set) addPath(path string, stdin io.Reader) error {
 		return s.addArchive(file)
 	}
 	// The folder is listed too, for the code objects that lie beside a stream.
-	folder, _ := s.list(filepath.Dir(path), filepath.Dir(path))
+	folder := s.list(filepath.Dir(path), filepath.Dir(path))
 	folder.add(file)
 	file = folder.File(file.Name)
 	file.Path, file.Local, file.Size, file.Chosen, file.Named = path, path, info.Size(), true, true
@@ -188,7 +205,10 @@ func (s *Set) tempDir() (dir string, err error) {
 
 // walk chooses everything under a folder. It follows links, each folder once.
 func (s *Set) walk(path, local string) {
-	folder, subfolders := s.list(path, local)
+	if s.passOverCopy(path, local) {
+		return
+	}
+	folder := s.list(path, local)
 	if folder.walked || s.ctx.Err() != nil {
 		return
 	}
@@ -196,27 +216,31 @@ func (s *Set) walk(path, local string) {
 	for _, file := range folder.Files {
 		file.Chosen = true
 	}
-	for _, name := range subfolders {
+	for _, name := range copiesLast(folder.Subfolders) {
 		s.walk(filepath.Join(path, name), filepath.Join(local, name))
 	}
 }
 
-// ChooseInParent chooses the files of a folder's parent whose names match, and
-// reports whether any was not chosen before.
-func (s *Set) ChooseInParent(folder *Folder, matches func(name string) bool) (added bool) {
-	local := filepath.Join(folder.Local, "..")
-	parent := s.byReal[RealPath(local)]
-	if parent == nil {
-		problems := s.Problems
-		parent, _ = s.list(filepath.Join(folder.Path, ".."), local)
-		s.Problems = problems // the user did not ask for this folder
+// Listed returns the folder on disk at a path if it has been listed, or else nil.
+func (s *Set) Listed(local string) *Folder { return s.byReal[RealPath(local)] }
+
+// Near returns the folder at a path relative to another, or nil if there is none. One
+// that the user did not give is listed, but not chosen, and is not among the set's Folders.
+func (s *Set) Near(folder *Folder, relative string) *Folder {
+	local := filepath.Join(RealPath(folder.Local), relative)
+	if known := s.Listed(local); known != nil {
+		return known
 	}
-	for _, file := range parent.Files {
-		if !file.Chosen && matches(file.Name) {
-			file.Chosen, added = true, true
-		}
+	// Nothing outside an archive lies near what is in it.
+	if s.temp != "" && strings.HasPrefix(RealPath(folder.Local), RealPath(s.temp)) {
+		return nil
 	}
-	return added
+	near := newFolder(filepath.Join(folder.Path, relative), local)
+	if near.read() != nil {
+		return nil
+	}
+	s.byReal[RealPath(local)] = near
+	return near
 }
 
 // RealPath returns a path made absolute, with its links resolved if they can be.
@@ -228,36 +252,41 @@ func RealPath(local string) string {
 	return real
 }
 
-// list returns a folder with its files, and the names of its subfolders.
-func (s *Set) list(path, local string) (folder *Folder, subfolders []string) {
+// list returns a folder with its files. It reads each folder once.
+func (s *Set) list(path, local string) *Folder {
 	real := RealPath(local)
-	if folder = s.byReal[real]; folder == nil {
-		folder = &Folder{Path: path, Local: local, byName: map[string]*File{}}
-		s.byReal[real] = folder
-		s.Folders = append(s.Folders, folder)
-	} else if folder.walked {
-		return folder, nil
+	if s.byReal[real] == nil {
+		folder := newFolder(path, local)
+		s.byReal[real], s.Folders = folder, append(s.Folders, folder)
+		if err := folder.read(); err != nil {
+			s.Problems = append(s.Problems, Problem{path, fmt.Errorf("cannot list this folder: %w", Cause(err))})
+		}
 	}
-	entries, err := os.ReadDir(local)
-	if err != nil {
-		s.Problems = append(s.Problems, Problem{path, fmt.Errorf("cannot list this folder: %w", Cause(err))})
-	}
+	return s.byReal[real]
+}
+
+func newFolder(path, local string) *Folder {
+	return &Folder{Path: path, Local: local, byName: map[string]*File{}, byOriginal: map[string]*File{}}
+}
+
+func (f *Folder) read() error {
+	entries, err := os.ReadDir(f.Local)
 	for _, entry := range entries {
 		name := entry.Name()
 		if strings.HasPrefix(name, "._") || name == "__MACOSX" || name == ".git" {
 			continue
 		}
-		file := &File{Path: filepath.Join(path, name), Name: plainName(name), Local: filepath.Join(local, name)}
+		file := newFile(filepath.Join(f.Path, name), filepath.Join(f.Local, name))
 		// A file that cannot be examined is listed all the same, so that reading it reports why.
 		switch info, err := os.Stat(file.Local); {
 		case err != nil:
-			folder.add(file)
+			f.add(file)
 		case info.IsDir():
-			subfolders = append(subfolders, name)
+			f.Subfolders = append(f.Subfolders, name)
 		case info.Mode()&fs.ModeType == 0:
 			file.Size = info.Size()
-			folder.add(file)
+			f.add(file)
 		}
 	}
-	return folder, subfolders
+	return err
 }

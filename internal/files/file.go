@@ -25,6 +25,8 @@ type File struct {
 	Path string
 	// Name is its base name without a .gz or .zst ending.
 	Name string
+	// Original is Name without the marks of a copy, such as " (1)".
+	Original string
 	// Local is where its bytes are.
 	Local string
 	// Size is the size on disk, so before decompression.
@@ -36,12 +38,16 @@ type File struct {
 }
 
 // At returns the file at a path, which need not exist.
-func At(path string) *File {
-	return &File{Path: path, Name: plainName(filepath.Base(path)), Local: path}
-}
+func At(path string) *File { return newFile(path, path) }
 
-func plainName(base string) string {
-	return strings.TrimSuffix(strings.TrimSuffix(base, ".gz"), ".zst")
+func newFile(path, local string) *File {
+	name := filepath.Base(local)
+	for _, ending := range []string{".gz", ".zst"} {
+		if strings.EqualFold(filepath.Ext(name), ending) {
+			name = name[:len(name)-len(ending)]
+		}
+	}
+	return &File{Path: path, Name: name, Original: OriginalName(name), Local: local}
 }
 
 // A Reader reads a file's content, decompressed if need be.

@@ -65,6 +65,16 @@ func OfTarget(target isa.Target) *Chip {
 	return unknownChip
 }
 
+// OfTargets returns every chip that has one of some instruction sets.
+func OfTargets(targets []isa.Target) (found []*Chip) {
+	for i := range chips {
+		if slices.Contains(targets, chips[i].Target) {
+			found = append(found, &chips[i])
+		}
+	}
+	return found
+}
+
 // Chip returns the Arch's commonest chip of an instruction set, or its commonest of
 // all if the set is not one of its own.
 func (a *Arch) Chip(target isa.Target) *Chip {

@@ -51,7 +51,7 @@ func (s *Search) Object(file *files.File) *ObjectFile {
 func (s *Search) readUserCode(options Options) error {
 	for _, load := range options.Loads {
 		file := files.At(load.Path)
-		name, _ := ParseObjectName(file.Name)
+		name, _ := ParseObjectName(file.Original)
 		placed := Placement{Address: load.Address, ID: name.ID, File: s.Object(file)}
 		if _, err := placed.File.Read(); err != nil {
 			return err

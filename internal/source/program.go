@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -76,12 +77,12 @@ type ObjectName struct {
 	ID           uint64
 }
 
-var objectName = regexp.MustCompile(`^(?:(.*?)_)??(?:(gfx[0-9a-z]+)_)?code_object_id_(\d{1,19})\.out$`)
+var objectName = regexp.MustCompile(`(?i)^(?:(.*?)_)??(?:(gfx[0-9a-z]+)_)?code_object_id_(\d{1,19})\.out$`)
 
 // ParseObjectName reads the name that rocprofv3 or attcapture gave a code object.
 // Users can place such a file for a trace of any format.
 func ParseObjectName(name string) (ObjectName, bool) {
-	if !strings.HasSuffix(name, ".out") { // much quicker than the pattern
+	if !strings.EqualFold(filepath.Ext(name), ".out") { // much quicker than the pattern
 		return ObjectName{}, false
 	}
 	m := objectName.FindStringSubmatch(name)
@@ -89,5 +90,5 @@ func ParseObjectName(name string) (ObjectName, bool) {
 		return ObjectName{}, false
 	}
 	id, _ := strconv.ParseUint(m[3], 10, 64) // the pattern bounds it
-	return ObjectName{Prefix: m[1], Chip: m[2], ID: id}, true
+	return ObjectName{Prefix: m[1], Chip: strings.ToLower(m[2]), ID: id}, true
 }

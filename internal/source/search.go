@@ -53,6 +53,8 @@ type Search struct {
 	UserCode []*ObjectFile
 	// Sniffing is set if no file is named like a trace, so that any may be one.
 	Sniffing bool
+	// PassedOver is set if a dispatch lies beside the chosen ones, and was not chosen.
+	PassedOver bool
 
 	extensions []string
 	claimed    map[*files.File]bool
@@ -69,19 +71,36 @@ func Find(set *files.Set, options Options, formats []Format) (*Search, error) {
 	for _, problem := range set.Problems {
 		s.Report(problem.Path, record.Error, record.Unreadable, problem.Err)
 	}
+	for _, folder := range set.Copies {
+		s.reportCopy(folder.Path, folder.Original, files.Same)
+	}
 	for _, format := range formats {
 		if format.Extension != "" {
 			s.extensions = append(s.extensions, format.Extension)
 		}
+	}
+	for _, folder := range set.Folders {
+		s.dropMarkedCopies(folder)
+	}
+	for _, format := range formats {
 		if format.Claim != nil {
 			format.Claim(s)
 		}
+	}
+	for _, folder := range set.Folders {
+		s.dropRenamedCopies(folder)
 	}
 	s.Sniffing = len(set.Problems) == 0 && !slices.ContainsFunc(set.Folders, func(folder *files.Folder) bool {
 		return slices.ContainsFunc(folder.Files, s.namedLikeTrace)
 	})
 	for _, format := range formats {
-		s.Found = append(s.Found, slices.DeleteFunc(format.Open(s), func(d *Dispatch) bool { return !d.Chosen() })...)
+		for _, d := range format.Open(s) {
+			if d.Chosen() {
+				s.Found = append(s.Found, d)
+			} else {
+				s.PassedOver = true
+			}
+		}
 	}
 	for _, d := range s.Found {
 		slices.SortStableFunc(d.Streams, func(a, b *Stream) int { return cmp.Compare(a.SE, b.SE) })
@@ -104,7 +123,11 @@ func (s *Search) MayBeTrace(file *files.File) bool {
 }
 
 func (s *Search) namedLikeTrace(file *files.File) bool {
-	return file.Chosen && (file.Named && !s.claimed[file] || slices.Contains(s.extensions, strings.ToLower(filepath.Ext(file.Name))))
+	return file.Chosen && (file.Named && !s.claimed[file] || s.hasTraceExtension(file))
+}
+
+func (s *Search) hasTraceExtension(file *files.File) bool {
+	return slices.Contains(s.extensions, strings.ToLower(filepath.Ext(file.Original)))
 }
 
 // Report adds a problem.

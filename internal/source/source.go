@@ -10,6 +10,7 @@ import (
 	"github.com/attkit/attkit/addresstable"
 	"github.com/attkit/attkit/internal/files"
 	"github.com/attkit/attkit/isa"
+	"github.com/attkit/attkit/occupancy"
 	"github.com/attkit/attkit/record"
 )
 
@@ -38,6 +39,10 @@ type Dispatch struct {
 	Loads   []Placement
 	// Listing is set, in place of Program, if the streams are already decoded.
 	Listing func() Listing
+	// Decoded, if set, is a viewer directory that was made from the raw streams.
+	Decoded *Decoded
+	// Listed is set if a manifest or a viewer directory says which streams there should be.
+	Listed bool
 	// SourceCopies has saved source files, by the paths that the compiler recorded.
 	SourceCopies map[string]*files.File
 }
@@ -47,11 +52,36 @@ func (d *Dispatch) Chosen() bool {
 	return slices.ContainsFunc(d.Streams, func(s *Stream) bool { return s.Chosen })
 }
 
+// WhollyChosen reports whether the user asked for all of the dispatch's streams.
+func (d *Dispatch) WhollyChosen() bool {
+	return !slices.ContainsFunc(d.Streams, func(s *Stream) bool { return !s.Chosen })
+}
+
+// Decoded is a second source of a raw dispatch's code.
+type Decoded struct {
+	Path    string
+	Listing func() Listing
+}
+
+// A WaveSpan is where and when an instruction-traced wave ran.
+type WaveSpan struct {
+	SIMD, Slot uint8
+	Begin, End int64
+}
+
+// SameMoment reports whether two decoders may have given these times to one event.
+// They differ by an issue slot or two, and packed occupancy rounds to 8 cycles.
+func SameMoment(a, b int64) bool { return max(a-b, b-a) <= 16 }
+
 // A Listing is the code that comes with decoded records.
 type Listing struct {
 	GPU         GPU
 	Objects     map[uint64]*addresstable.Object
 	Diagnostics []record.Diagnostic
+	// HasCode is false if Objects has only the names of kernels.
+	HasCode bool
+	// LeastNeeds, if set, tells what a kernel needs at least.
+	LeastNeeds func(kernel record.Address) (occupancy.LeastNeeds, bool)
 }
 
 // A Launch converts to att.Launch.
@@ -74,6 +104,24 @@ type GPU struct {
 	XCDs, MaxClockMHz           int
 }
 
+// CommonFacts describes some GPUs, if they are of one model. Their clock limits may
+// differ, and are then unknown.
+func CommonFacts(gpus []GPU) (common GPU, alike bool) {
+	if len(gpus) == 0 {
+		return GPU{}, false
+	}
+	common = gpus[0]
+	for _, other := range gpus[1:] {
+		if other.MaxClockMHz != common.MaxClockMHz {
+			common.MaxClockMHz, other.MaxClockMHz = 0, 0
+		}
+		if other != common {
+			return GPU{}, false
+		}
+	}
+	return common, true
+}
+
 // A Stream is the trace of one shader engine during one dispatch.
 type Stream struct {
 	SE int
@@ -87,8 +135,13 @@ type Stream struct {
 
 	// OpenRaw's errors do not repeat Path.
 	OpenRaw func() (Raw, error)
-	// OpenBatches is set if the dispatch has a Listing. OpenRaw then fails.
+	// OpenBatches is set if the stream is already decoded. OpenRaw then fails, Waves has
+	// its instruction-traced waves, and Events counts the starts and ends of all waves.
 	OpenBatches func() Batches
+	Waves       []WaveSpan
+	Events      int
+	// Spare, if set, is a raw stream as its viewer directory has it.
+	Spare *Stream
 }
 
 // Raw reads the bytes that the GPU wrote.

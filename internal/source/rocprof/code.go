@@ -51,8 +51,9 @@ func (f *folderReader) shareObjects(owners map[string]*source.Program, programs 
 	}
 	var orphans, loose []*files.File
 	for _, file := range f.folder.Files {
-		name, named := source.ParseObjectName(file.Name)
-		switch {
+		name, named := source.ParseObjectName(file.Original)
+		switch extension := strings.ToLower(filepath.Ext(file.Name)); {
+		case named && f.folder.File(file.Original) != file: // a copy
 		case named && owners[name.Prefix] != nil:
 			give(owners[name.Prefix], name, file)
 			if f.unnamed != nil {
@@ -60,14 +61,14 @@ func (f *folderReader) shareObjects(owners map[string]*source.Program, programs 
 			}
 		case named:
 			orphans = append(orphans, file)
-		case strings.HasSuffix(file.Name, ".hsaco") || strings.HasSuffix(file.Name, ".co"):
+		case extension == ".hsaco" || extension == ".co":
 			loose = append(loose, file)
 		}
 	}
 	for _, p := range programs {
 		if len(p.ByID) == 0 || p == f.unnamed {
 			for _, file := range orphans {
-				name, _ := source.ParseObjectName(file.Name)
+				name, _ := source.ParseObjectName(file.Original)
 				give(p, name, file)
 			}
 		}
@@ -112,6 +113,6 @@ func (f *folderReader) fileNamed(name string) *files.File {
 
 func (f *folderReader) place(load listedLoad) source.Placement {
 	file := f.fileNamed(load.File)
-	name, _ := source.ParseObjectName(file.Name)
+	name, _ := source.ParseObjectName(file.Original)
 	return source.Placement{Address: load.Address, ID: cmp.Or(load.ID, name.ID), Size: load.Size, File: f.search.Object(file)}
 }

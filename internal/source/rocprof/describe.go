@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/attkit/attkit/internal/codeobject"
 	"github.com/attkit/attkit/internal/files"
@@ -19,11 +17,11 @@ import (
 func (f *folderReader) describe() {
 	manifests := map[string]*manifestIndex{}
 	for _, prefix := range slices.Sorted(maps.Keys(f.byPrefix)) {
-		if file := f.folder.File(prefix + "_agent_info.csv"); file != nil {
+		if file := f.folder.File(prefix + agentInfoEnding); file != nil {
 			f.byPrefix[prefix].GPUs = f.readAgentInfo(file)
 		}
 	}
-	for _, d := range f.dispatches {
+	for _, d := range slices.Clone(f.dispatches) {
 		name, conventional := f.names[d]
 		switch {
 		case !conventional || !d.Chosen():
@@ -32,18 +30,29 @@ func (f *folderReader) describe() {
 		default:
 			if _, read := manifests[name.Prefix]; !read {
 				manifests[name.Prefix] = f.readManifest(f.folder.File(manifest.FileName(name.Prefix)))
+				if m := manifests[name.Prefix]; m != nil {
+					f.addAbsentStreams(name.Prefix, m)
+				}
 			}
-			if m := manifests[name.Prefix]; m != nil {
-				f.applyManifest(d, m)
-			}
+		}
+	}
+	for _, d := range f.dispatches {
+		if name, conventional := f.names[d]; conventional && d.Chosen() && manifests[name.Prefix] != nil {
+			f.applyManifest(d, manifests[name.Prefix])
 		}
 	}
 }
 
-func (f *folderReader) readAgentInfo(file *files.File) []source.GPU {
+// ReadAgentInfo returns the distinct kinds of GPU in an agent_info.csv.
+func ReadAgentInfo(file *files.File) ([]source.GPU, error) {
 	text, err := file.Text()
 	gpus, parseErr := parseAgentInfo(text)
-	if err := cmp.Or(err, parseErr); err != nil {
+	return gpus, cmp.Or(err, parseErr)
+}
+
+func (f *folderReader) readAgentInfo(file *files.File) []source.GPU {
+	gpus, err := ReadAgentInfo(file)
+	if err != nil {
 		f.search.Report(file.Path, record.Warning, record.Unreadable,
 			fmt.Errorf("%w; the GPU's name and size are unknown without it, so copy the file again", err))
 	}
@@ -73,6 +82,7 @@ func (f *folderReader) applyKernelFile(d *source.Dispatch, file *files.File) {
 // thousands of each.
 type manifestIndex struct {
 	*manifest.Manifest
+	file    *files.File
 	traces  map[[2]uint64]*manifest.Trace
 	objects map[uint64]*manifest.CodeObject
 }
@@ -91,7 +101,7 @@ func (f *folderReader) readManifest(file *files.File) *manifestIndex {
 		f.search.Report(file.Path, record.Warning, record.Unreadable, fmt.Errorf("%w (the streams are decoded without it)", err))
 		return nil
 	}
-	index := &manifestIndex{m, map[[2]uint64]*manifest.Trace{}, map[uint64]*manifest.CodeObject{}}
+	index := &manifestIndex{m, file, map[[2]uint64]*manifest.Trace{}, map[uint64]*manifest.CodeObject{}}
 	for i, trace := range m.Traces {
 		index.traces[[2]uint64{trace.Agent, trace.Dispatch}] = &m.Traces[i]
 	}
@@ -106,7 +116,7 @@ func (f *folderReader) applyManifest(d *source.Dispatch, m *manifestIndex) {
 	if trace == nil {
 		return
 	}
-	d.Host, d.PID, d.OccupancyOnly = m.Host, m.PID, m.Settings.OccupancyOnly
+	d.Host, d.PID, d.OccupancyOnly, d.Listed = m.Host, m.PID, m.Settings.OccupancyOnly, true
 	if agent := m.Agent(d.Agent); agent != nil {
 		d.GPU = source.GPU{
 			Chip: agent.Name, Product: agent.Product, ComputeUnits: agent.ComputeUnits, ShaderEngines: agent.Engines,
@@ -136,8 +146,8 @@ func (f *folderReader) applyManifest(d *source.Dispatch, m *manifestIndex) {
 	}
 	for _, saved := range trace.Streams {
 		for _, s := range d.Streams {
-			if strings.HasPrefix(filepath.Base(s.Path), saved.File) && s.SE == saved.Engine {
-				s.Known = append(s.Known, statusDiagnostics(saved)...)
+			if s.SE == saved.Engine {
+				s.Known = slices.Concat(s.Known, statusDiagnostics(saved), checkSize(f.files[s], saved))
 			}
 		}
 	}

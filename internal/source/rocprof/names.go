@@ -1,6 +1,7 @@
 package rocprof
 
 import (
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -16,8 +17,8 @@ type StreamName struct {
 }
 
 var (
-	rocprofv3Stream = regexp.MustCompile(`^(?:(.*?)(?:_(\d{1,19}))?_)?shader_engine_(\d{1,4})_(\d{1,9})\.att$`)
-	rocprofv2Stream = regexp.MustCompile(`^(.*)_v(\d{1,9})_se(\d{1,4})\.att$`)
+	rocprofv3Stream = regexp.MustCompile(`(?i)^(?:(.*?)(?:_(\d{1,19}))?_)?shader_engine_(\d{1,4})_(\d{1,9})\.att$`)
+	rocprofv2Stream = regexp.MustCompile(`(?i)^(.*)_v(\d{1,9})_se(\d{1,4})\.att$`)
 )
 
 // number reads digits that a pattern has already bounded. No digits give 0.
@@ -28,7 +29,7 @@ func number(digits string) uint64 {
 
 // ParseStreamName reads the name that rocprofv3, rocprofv2 or attcapture gave a stream.
 func ParseStreamName(name string) (StreamName, bool) {
-	if !strings.HasSuffix(name, ".att") {
+	if !strings.EqualFold(filepath.Ext(name), ".att") {
 		return StreamName{}, false
 	}
 	if m := rocprofv3Stream.FindStringSubmatch(name); m != nil {
@@ -38,4 +39,12 @@ func ParseStreamName(name string) (StreamName, bool) {
 		return StreamName{Prefix: m[1], Dispatch: int(number(m[2])), SE: int(number(m[3])), Rocprofv2: true}, true
 	}
 	return StreamName{}, false
+}
+
+const agentInfoEnding = "_agent_info.csv"
+
+// ParseAgentInfoName returns the prefix of rocprofv3's table of GPUs.
+func ParseAgentInfoName(name string) (prefix string, ok bool) {
+	end := max(0, len(name)-len(agentInfoEnding))
+	return name[:end], strings.EqualFold(name[end:], agentInfoEnding)
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -33,6 +34,13 @@ type Code struct {
 	// byFunction has a kernel that starts in each function.
 	byFunction map[record.Address]record.KernelID
 	findings   []record.Diagnostic
+	// targets are the instruction sets that the GPU may have, the likeliest first.
+	targets []isa.Target
+	// lastLine is the highest index that a wave may point to.
+	lastLine     int64
+	skipsAsImmed bool
+	// refused is set if the listing does not fit the waves, and so was left out.
+	refused bool
 }
 
 // A listing is the part of the code file that belongs to one code object.
@@ -73,28 +81,46 @@ type codeRow struct {
 	address      record.Address
 }
 
+// A codeFile is the content of the code file, as far as it could be read.
+type codeFile struct {
+	rows      []codeRow
+	extension CodeExtension
+	funcmaps  map[uint64][]byte
+	err       error
+}
+
 func (d *directory) readCode() *Code {
-	c := &Code{
-		Objects: map[uint64]*addresstable.Object{}, kernels: make([]record.Address, 1), code: make([]record.Code, 1),
-		byLine: map[int64]record.CodeID{}, byKernelID: map[int64]record.KernelID{}, byFunction: map[record.Address]record.KernelID{},
-	}
-	var rows []codeRow
-	var extension CodeExtension
-	funcmaps := map[uint64][]byte{}
-	err := d.scan(CodeFile, func(s *scanner) {
+	file := codeFile{funcmaps: map[uint64][]byte{}}
+	file.err = d.scan(CodeFile, func(s *scanner) {
 		for key := range s.members() {
 			switch key {
 			case "code":
-				rows = readCodeRows(s)
+				file.rows = readCodeRows(s)
 			case "sqtt_funcmap":
-				readFuncmaps(s, funcmaps)
+				readFuncmaps(s, file.funcmaps)
 			case "attkit":
-				s.decode(&extension)
+				s.decode(&file.extension)
 			}
 		}
 	})
-	if err != nil {
-		c.findings = append(c.findings, damage(record.Warning, err, 1))
+	return d.buildCode(file)
+}
+
+func (d *directory) buildCode(file codeFile) *Code {
+	c := &Code{
+		Objects: map[uint64]*addresstable.Object{}, kernels: make([]record.Address, 1), code: make([]record.Code, 1),
+		byLine: map[int64]record.CodeID{}, byKernelID: map[int64]record.KernelID{}, byFunction: map[record.Address]record.KernelID{},
+		skipsAsImmed: gpu.ArchOf(d.generation).HasWGP,
+	}
+	rows, extension, funcmaps := file.rows, file.extension, file.funcmaps
+	for _, row := range rows {
+		c.lastLine = max(c.lastLine, row.line)
+	}
+	if file.err != nil {
+		c.findings = append(c.findings, damage(record.Warning, file.err, 1))
+	}
+	if file.err != nil || len(rows) == 0 {
+		c.lastLine = math.MaxInt64 // rows are missing, which is no misfit
 	}
 	listings := c.list(rows, &extension)
 	c.placeKernels(d, listings)
@@ -231,48 +257,6 @@ func (c *Code) placeKernels(d *directory, listings map[uint64]*listing) {
 			c.kernels = append(c.kernels, address)
 		}
 		c.byKernelID[int64(id)] = ids[address]
-	}
-}
-
-// identifyGPU takes the chip from our extension, or else from the mnemonics.
-func (c *Code) identifyGPU(d *directory, rows []codeRow) {
-	if d.Extension != nil {
-		c.GPU = d.Extension.GPU
-	}
-	c.GPU.Generation = d.generation
-	var err error
-	if c.GPU.Target, err = isa.ParseTarget(c.GPU.Chip); err == nil {
-		return
-	}
-	const maxMnemonics = 4096 // each is a search of every target's tables
-	votes, seen := map[isa.Target]int{}, map[string]bool{}
-	for _, row := range rows {
-		if mnemonic, _, _ := strings.Cut(row.text, " "); !seen[mnemonic] && len(seen) < maxMnemonics {
-			seen[mnemonic] = true
-			for _, target := range isa.TargetsOf(mnemonic) {
-				votes[target]++
-			}
-		}
-	}
-	var best []isa.Target
-	// rocprofv3's users have these, most likely first.
-	for _, t := range []isa.Target{isa.GFX942, isa.GFX950, isa.GFX90A, isa.GFX908, isa.GFX1030, isa.GFX1100, isa.GFX1150, isa.GFX1200} {
-		switch {
-		case t.Generation() != d.generation:
-		case best == nil || votes[t] > votes[best[0]]:
-			best = []isa.Target{t}
-		case votes[t] == votes[best[0]]:
-			best = append(best, t)
-		}
-	}
-	c.GPU.Target = best[0]
-	// On RDNA several chips share an instruction set.
-	if len(best) == 1 && !gpu.ArchOf(d.generation).HasWGP && c.GPU.Chip == "" {
-		c.GPU.Chip = best[0].String()
-	}
-	if len(best) > 1 && len(c.code) > 1 {
-		c.findings = append(c.findings, record.Diagnostic{Severity: record.Note, Kind: record.ViewerDirectory, Count: 1, Message: fmt.Sprintf(
-			"the directory does not name its GPU, and its code fits %v; it is read as %v", best, best[0])})
 	}
 }
 

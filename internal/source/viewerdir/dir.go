@@ -43,6 +43,7 @@ type directory struct {
 	findings    []record.Diagnostic
 	code        func() *Code
 	objects     *sharedObjects
+	side        func() sideFiles
 }
 
 // An engine says where a shader engine's records are.
@@ -51,6 +52,7 @@ type engine struct {
 	shaderData, otherSIMD []string
 	// These are offsets of arrays in the occupancy and realtime files, or 0.
 	occupancy, events, realtime int64
+	occupancyRows               int
 }
 
 // A waveEntry is a wave as the index lists it.
@@ -73,19 +75,13 @@ func isDir(folder *files.Folder) bool {
 	return folder.File(IndexFile) != nil && (named || folder.File(CodeFile) != nil || folder.File(OccupancyFile) != nil)
 }
 
-func newDir(folder *files.Folder) *directory {
-	d := &directory{folder: folder, engines: map[int]*engine{}, kernelNames: map[uint32]string{}}
-	d.code = sync.OnceValue(d.readCode)
-	// Download caches make every file a link into one other folder.
-	d.homes = []string{files.RealPath(folder.Local), filepath.Dir(files.RealPath(folder.File(IndexFile).Local))}
-	return d
-}
-
 // openDir reads the index of a folder for which isDir holds. Damage to other files
 // becomes diagnostics.
-func openDir(folder *files.Folder, objects *sharedObjects) (*directory, error) {
-	d := newDir(folder)
-	d.objects = objects
+func openDir(folder *files.Folder, objects *sharedObjects, side func() sideFiles) (*directory, error) {
+	d := &directory{folder: folder, engines: map[int]*engine{}, kernelNames: map[uint32]string{}, objects: objects, side: side}
+	d.code = sync.OnceValue(d.readFittingCode)
+	// Download caches make every file a link into one other folder.
+	d.homes = []string{files.RealPath(folder.Local), filepath.Dir(files.RealPath(folder.File(IndexFile).Local))}
 	if err := d.readIndex(); err != nil {
 		return nil, err
 	}
@@ -308,9 +304,11 @@ func (d *directory) indexOccupancy(s *scanner) {
 				d.engine(s, se).events = s.offset()
 			}
 		case key != "" && key[0]-'0' <= 9:
-			d.engine(s, key).occupancy = s.offset()
+			e := d.engine(s, key)
+			e.occupancy = s.offset()
 			for inside := s.enter('['); inside && s.more(); s.skip() {
 				d.packed = d.packed || s.peek() != '['
+				e.occupancyRows++
 			}
 		}
 	}

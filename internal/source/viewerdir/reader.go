@@ -46,9 +46,9 @@ type reader struct {
 	// sampled has the time of each compute unit's latest sample of bank 0.
 	sampled [record.MaxCUsPerArray]int64
 
-	faulty                  map[string]bool
-	firstFault              error
-	unresolved, cut, losses int64
+	faulty                           map[string]bool
+	firstFault                       error
+	unresolved, misfits, cut, losses int64
 }
 
 // newReader starts to read one of [directory.Engines]. The reader must be closed.
@@ -230,6 +230,11 @@ func (r *reader) diagnostics() []record.Diagnostic {
 	findings := r.dir.carried(&r.se)
 	if r.firstFault != nil {
 		findings = append(findings, damage(record.Error, r.firstFault, int64(len(r.faulty))))
+	}
+	if r.misfits > 0 {
+		findings = append(findings, record.Diagnostic{Severity: record.Warning, Kind: record.CodeMismatch, Count: r.misfits, Message: fmt.Sprintf(
+			"%s does not fit some executed instructions (%d), which have no address; the others' may be wrong too, so copy the viewer directory again, whole, from one run",
+			CodeFile, r.misfits)})
 	}
 	add := func(severity record.Severity, kind record.DiagnosticKind, count int64, format string) {
 		if count > 0 && r.dir.Extension == nil {

@@ -2,18 +2,17 @@ package viewerdir
 
 import (
 	"errors"
-	"os"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/attkit/attkit/internal/files"
 	"github.com/attkit/attkit/internal/source"
-	"github.com/attkit/attkit/internal/source/rocprof"
 	"github.com/attkit/attkit/record"
 )
 
-// Format reads the viewer directories whose raw trace is not at hand.
+// Format reads viewer directories. One whose raw streams are among the inputs completes them.
 var Format = source.Format{Claim: claim, Open: open}
 
 // claim takes the JSON files of viewer directories. Naming one chooses its whole directory.
@@ -27,56 +26,71 @@ func claim(search *source.Search) {
 				search.Claim(file)
 			}
 		}
-		if isChosen(folder) {
-			chooseRawBeside(search, folder)
-		}
 	}
 }
 
-func isChosenJSON(file *files.File) bool { return file.Chosen && strings.HasSuffix(file.Name, ".json") }
+func isChosenJSON(file *files.File) bool {
+	return file.Chosen && strings.EqualFold(filepath.Ext(file.Original), ".json")
+}
 
 func isChosen(folder *files.Folder) bool {
 	return isDir(folder) && slices.ContainsFunc(folder.Files, isChosenJSON)
 }
 
-// chooseRawBeside adds the streams that a viewer directory was made from, if they
-// lie in its parent and that was not given.
-func chooseRawBeside(search *source.Search, folder *files.Folder) {
-	agent, dispatch, named := ParseName(filepath.Base(files.RealPath(folder.Local)))
-	isOwn := func(name string) bool {
-		stream, ok := rocprof.ParseStreamName(name)
-		return named && ok && stream.Agent == agent && stream.Dispatch == dispatch
-	}
-	if search.Files.ChooseInParent(folder, isOwn) {
-		search.Report(folder.Path, record.Note, record.ViewerDirectory,
-			errors.New("the raw trace lies beside this viewer directory, and was read in its place"))
-	}
-}
-
 // open returns a dispatch for each viewer directory that was not made from a raw
-// dispatch already found. The others add what only they have to their raw dispatch.
+// dispatch already found. The others complete their raw dispatch.
 func open(search *source.Search) (found []*source.Dispatch) {
-	objects := new(sharedObjects)
+	objects, sides := new(sharedObjects), newSideFinder(search)
+	// best has the directory with the most waves, of those made from each raw dispatch.
+	best := map[*source.Dispatch]*directory{}
 	var refused []int
 	for _, folder := range search.Files.Folders {
 		if !isChosen(folder) {
 			continue
 		}
 		origins := originsOf(folder, search.Found)
-		if len(origins) == 0 {
-			dir, err := openDir(folder, objects)
-			if _, sound := errors.AsType[refusal](err); sound {
+		dir, err := openDir(folder, objects, sides.later(folder))
+		_, sound := errors.AsType[refusal](err)
+		switch {
+		case err == nil:
+		case len(origins) == 0:
+			if sound {
 				refused = append(refused, len(search.Problems))
 			}
-			if err != nil {
-				search.Report(folder.Path, record.Error, record.Unreadable, err)
-				continue
-			}
-			origins = []*source.Dispatch{dir.dispatch()}
-			found = append(found, origins...)
+			search.Report(folder.Path, record.Error, record.Unreadable, err)
+		case !sound:
+			search.Report(folder.Path, record.Warning, record.Unreadable, fmt.Errorf("%w (the streams are read without it)", err))
 		}
-		if len(origins) == 1 {
-			addNotes(origins[0], folder)
+		if err != nil {
+			continue
+		}
+		if len(origins) > 0 {
+			if origins = slices.DeleteFunc(origins, dir.isOtherRecording); len(origins) == 0 {
+				search.Report(folder.Path, record.Warning, record.ViewerDirectory, errOtherRecording)
+			}
+		}
+		switch len(origins) {
+		case 0:
+			found = append(found, dir.dispatch())
+			dir.addNotes(found[len(found)-1])
+		case 1:
+			dir.addNotes(origins[0])
+			if other := best[origins[0]]; other == nil || dir.waves > other.waves {
+				best[origins[0]] = dir
+			}
+		}
+	}
+	for _, raw := range search.Found {
+		if best[raw] == nil {
+			if folder := besideRaw(search.Files, raw); folder != nil {
+				if dir, err := openDir(folder, objects, sides.later(folder)); err == nil && !dir.isOtherRecording(raw) {
+					best[raw] = dir
+					dir.addNotes(raw)
+				}
+			}
+		}
+		if dir := best[raw]; dir != nil {
+			dir.complete(search, raw)
 		}
 	}
 	for _, i := range refused {
@@ -88,13 +102,7 @@ func open(search *source.Search) (found []*source.Dispatch) {
 }
 
 // addNotes gives a dispatch the names of its counters and the copies of its source files.
-func addNotes(dispatch *source.Dispatch, folder *files.Folder) {
-	d := newDir(folder)
-	_ = d.scan(IndexFile, func(s *scanner) { // the trace is whole without them
-		if s.seek("counter_names") {
-			d.readCounterNames(s)
-		}
-	})
+func (d *directory) addNotes(dispatch *source.Dispatch) {
 	if len(dispatch.CounterNames) == 0 && len(d.CounterNames) > 0 {
 		dispatch.CounterNames = d.CounterNames
 	}
@@ -103,37 +111,12 @@ func addNotes(dispatch *source.Dispatch, folder *files.Folder) {
 	}
 }
 
-// originsOf returns the raw dispatches that a viewer directory may be made from.
-// rocprofv3 puts them beside it or in a subfolder, and people file it below them.
-func originsOf(folder *files.Folder, raw []*source.Dispatch) (origins []*source.Dispatch) {
-	path := files.RealPath(folder.Local)
-	name, parent := filepath.Base(path), filepath.Dir(path)
-	agent, dispatch, named := ParseName(name)
-	for _, d := range raw {
-		if named && (d.Agent != agent || d.ID != dispatch) {
-			continue
-		}
-		home := files.RealPath(d.Folder)
-		beside := home == parent || home == path
-		if named && (contains(parent, home) || contains(home, parent)) || beside && (name == "ui" || strings.HasPrefix(name, Prefix)) {
-			origins = append(origins, d)
-		}
-	}
-	return origins
-}
-
-func contains(folder, path string) bool {
-	return path == folder || strings.HasPrefix(path, strings.TrimSuffix(folder, string(os.PathSeparator))+string(os.PathSeparator))
-}
-
 var errNotRaw = errors.New("a viewer directory holds decoded records only; give the .att files that it was made from")
 
 func (d *directory) dispatch() *source.Dispatch {
 	path := d.folder.Path
 	// The directory's own diagnostics say why it has no instructions.
-	dispatch := &source.Dispatch{Process: path, ID: 1, OccupancyOnly: true, Listing: func() source.Listing {
-		return source.Listing{GPU: source.GPU(d.code().GPU), Objects: d.code().Objects, Diagnostics: d.diagnostics()}
-	}}
+	dispatch := &source.Dispatch{Process: path, ID: 1, OccupancyOnly: true, Listed: d.Extension == nil, Listing: d.listing}
 	name := filepath.Base(files.RealPath(d.folder.Local))
 	if agent, id, named := ParseName(name); named {
 		dispatch.Agent, dispatch.ID = agent, id
@@ -148,12 +131,25 @@ func (d *directory) dispatch() *source.Dispatch {
 		}
 	}
 	for _, se := range d.Engines() {
-		size := d.Size(se)
-		dispatch.Streams = append(dispatch.Streams, &source.Stream{
-			SE: se, Path: path, Size: size, Chosen: true,
-			OpenRaw:     func() (source.Raw, error) { return nil, errNotRaw },
-			OpenBatches: func() source.Batches { return d.newReader(se, size) },
-		})
+		dispatch.Streams = append(dispatch.Streams, d.stream(se))
 	}
 	return dispatch
+}
+
+func (d *directory) listing() source.Listing {
+	c := d.code()
+	return source.Listing{GPU: source.GPU(c.GPU), Objects: c.Objects, Diagnostics: d.diagnostics(), HasCode: len(c.code) > 1, LeastNeeds: d.leastNeeds}
+}
+
+func (d *directory) stream(se int) *source.Stream {
+	size := d.Size(se)
+	s := &source.Stream{
+		SE: se, Path: d.folder.Path, Size: size, Chosen: true, Events: d.engines[se].occupancyRows,
+		OpenRaw:     func() (source.Raw, error) { return nil, errNotRaw },
+		OpenBatches: func() source.Batches { return d.newReader(se, size) },
+	}
+	for _, w := range d.engines[se].waves {
+		s.Waves = append(s.Waves, source.WaveSpan{SIMD: w.simd, Slot: w.slot, Begin: w.begin, End: w.end})
+	}
+	return s
 }

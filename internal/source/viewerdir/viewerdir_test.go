@@ -174,7 +174,7 @@ func TestNamesCannotLeadOutside(t *testing.T) {
 	assert.Nil(t, trace.Sources().Lines("/s/k.hip"))
 }
 
-func TestRawTraceWins(t *testing.T) {
+func TestDirectoryIsNotReadOnTopOfItsStreams(t *testing.T) {
 	capture := exporttest.Eventful(t)
 	_, err := viewer.Write(t.Context(), exporttest.Open(t, att.Options{}, capture), capture, viewer.Options{})
 	require.NoError(t, err)
@@ -186,7 +186,7 @@ func TestRawTraceWins(t *testing.T) {
 	}
 	dir, elsewhere := filepath.Join(capture, "ui_output_agent_7_dispatch_3"), t.TempDir()
 	assert.Equal(t, []bool{true}, isRaw(capture))
-	assert.Equal(t, []bool{true}, isRaw(dir))
+	assert.Equal(t, []bool{false}, isRaw(dir), "a directory that is named alone is read")
 	require.NoError(t, os.CopyFS(filepath.Join(elsewhere, "copy", filepath.Base(dir)), os.DirFS(dir)))
 	assert.Equal(t, []bool{true, false}, isRaw(capture, elsewhere))
 	require.NoError(t, os.CopyFS(filepath.Join(capture, "ui_output_agent_7_dispatch_4"), os.DirFS(exporttest.Save(t, sample))))

@@ -69,8 +69,14 @@ func (r *reader) openWave(entry waveEntry) *liveWave {
 		var v [5]int64
 		s.row(v[:], len(v))
 		stall := max(s.time(v[2]), 0)
-		inst := record.Instruction{Time: s.time(v[0]), Category: category(v[1]), Stall: stall, Duration: max(s.time(v[3]), stall), Code: r.code.byLine[v[4]]}
-		if !damaged(s) && inst.Code == 0 {
+		inst := record.Instruction{Time: s.time(v[0]), Category: category(v[1]), Stall: stall, Duration: max(s.time(v[3]), stall)}
+		var misfit bool
+		switch inst.Code, misfit = r.code.resolve(v[4], inst.Category); {
+		case damaged(s):
+		case misfit:
+			r.misfits++
+			w.part.Mismatches++
+		case inst.Code == 0 && !r.code.refused:
 			r.unresolved++
 		}
 		return inst, inst.Time
@@ -90,7 +96,7 @@ func (r *reader) openWave(entry waveEntry) *liveWave {
 	if x := file.extension; x != nil {
 		w.described = true
 		w.part.Kernel, w.part.Workgroup, w.part.Complete = r.code.byKernelID[int64(x.Kernel)], int(max(x.Workgroup, -1)), w.part.Complete && x.Complete
-		w.part.ContextSaves, w.part.Mismatches = int(x.ContextSaves), int(x.Mismatches)
+		w.part.ContextSaves, w.part.Mismatches = int(x.ContextSaves), w.part.Mismatches+int(x.Mismatches)
 	} else if start, ok := r.code.functionAt(r.code.code[w.instructions.next.Code].Address); ok && w.part.Kernel == 0 {
 		w.part.Kernel = r.code.byFunction[start]
 	}

@@ -74,7 +74,7 @@ interface Run extends Address {
 }
 
 interface Finding { kind: string; share: number; share_of: string; title: string; evidence: string; command: string }
-interface Limit { waves_per_simd: number; limiters: string[]; slots: number; by_vgprs: number; by_sgprs: number; by_lds: number; by_workgroups: number }
+interface Limit { waves_per_simd: number; limiters: string[]; slots: number; by_vgprs: number; by_sgprs: number; by_lds: number; by_workgroups: number; upper_bound: boolean; rests_on: string }
 
 interface DispatchPart { engines: EngineOccupancy[]; counters: Counter[] }
 interface Curve { waves: number; wave_cycles: number; peak_waves: number; begin: number; end: number; origin: number; step: number; resident?: number[] }

@@ -33,7 +33,7 @@ function tiles(run) {
   const { occupancy: o } = run;
   return h("div", { class: "tiles wide" },
     tile("mean", "Mean occupancy", run.mean_waves_per_simd.toFixed(2), "waves per SIMD", `peak ${run.peak_waves_per_simd}`),
-    o?.limit && tile("limit", "Theoretical occupancy", wavesPerSIMD(o.limit.waves_per_simd), "waves per SIMD", `limited by ${limiters(o.limit)}`),
+    o?.limit && tile("limit", "Theoretical occupancy", (o.limit.upper_bound ? "≤ " : "") + wavesPerSIMD(o.limit.waves_per_simd), "waves per SIMD", `limited by ${limiters(o.limit)}`),
     o && [
       tile("ramp", "Ramp", percent(o.ramp_share), "", "of the engines' time, filling up"),
       tile("tail", "Tail", percent(o.tail_share), "", "of the engines' time, draining"),
@@ -90,7 +90,7 @@ function overTimeCard(trace, dispatch, run, engines, streams) {
   const shown = new Set(engines.flatMap((engine) => engine.kernels.map(runOf)));
   return card("over-time", "wide", "Resident waves over time",
     "One chart for each shader engine (SE) that ran a wave, averaged over its compute units that did. Each engine has its own zero of time.",
-    legend([...shown].map((i) => key(paintOf(i), nameOf(i))), limit !== undefined && key("dashed", `limit: ${wavesPerSIMD(limit)} per SIMD`)),
+    legend([...shown].map((i) => key(paintOf(i), nameOf(i))), limit !== undefined && key("dashed", `${run.occupancy?.limit?.upper_bound ? "upper bound" : "limit"}: ${wavesPerSIMD(limit)} per SIMD`)),
     foldable(charts, 12, (few) => h("div", { class: "multiples", style: { "--across": String(across) } }, few)));
 }
 
@@ -99,6 +99,9 @@ function limitCard(run) {
   const limit = run.occupancy?.limit;
   const title = "What limits occupancy";
   if (!limit) return card("limits", "half", title, "", empty("Unknown: the trace does not tell the exact GPU, or the kernel's registers and LDS."));
+  if (limit.upper_bound) {
+    return card("limits", "half", title, "", empty(`At most ${wavesPerSIMD(limit.waves_per_simd)} waves per SIMD, a bound from ${limit.rests_on}. The launch's LDS and workgroup size may allow fewer.`));
+  }
   /** @type {[string, string, number][]} */
   const bounds = [
     ["slots", "Wave slots", limit.slots], ["vgprs", "VGPRs", limit.by_vgprs], ["sgprs", "SGPRs", limit.by_sgprs],

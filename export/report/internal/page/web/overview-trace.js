@@ -35,7 +35,7 @@ export function verdict({ notices }) {
   if (has("error")) return { severity: "error", text: "Trace data was lost, cut off or damaged" };
   if (has("warning")) return { severity: "warning", text: "The trace comes with warnings" };
   if (has("note")) return { severity: "note", text: "No loss was found, but mind these notes" };
-  return { severity: "whole", text: "Nothing is missing from the trace" };
+  return { severity: "whole", text: "No loss was found in the streams that were read" };
 }
 
 /** @param {Trace} trace */

@@ -53,7 +53,7 @@ function tiles(run, kernel, code) {
     life && life.count > 0 && tile("wave-life", "Mean wave duration", count(life.mean), "cycles",
       kernel.dispatches > 1 ? `instruction-traced waves, all ${count(kernel.dispatches)} dispatches` : `${count(life.min)} to ${count(life.max)}, instruction-traced waves`),
     tile("occupancy", "Mean occupancy", run.mean_waves_per_simd.toFixed(2), "waves per SIMD",
-      limit ? `theoretical ${wavesPerSIMD(limit.waves_per_simd)}, limited by ${limiters(limit)}` : `peak ${run.peak_waves_per_simd}; theoretical unknown`),
+      limit ? `theoretical ${limit.upper_bound ? "at most " : ""}${wavesPerSIMD(limit.waves_per_simd)}, limited by ${limiters(limit)}` : `peak ${run.peak_waves_per_simd}; theoretical unknown`),
     code?.matrix && tile("matrix-busy", "Matrix unit busy", percent(code.matrix.simd_utilization), "",
       kernel.dispatches > 1 ? `of the SIMDs' time, all ${count(kernel.dispatches)} dispatches` : "of the SIMDs' time in the kernel"));
 }
