@@ -225,8 +225,9 @@ func TestRealCapturesAreCompletedByTheirDirectories(t *testing.T) {
 	require.NoError(t, err)
 	for absent, added := range map[string]fileSet{
 		stream: {}, code + " agent_info.csv": {}, stream + " " + code: {},
-		stream + " cut":    {stream: content[:len(content)/2]},
-		stream + " zeroed": {stream: bytes.Join([][]byte{content[:1<<16], make([]byte, 4096), content[1<<16+4096:]}, nil)},
+		stream + " cut":     {stream: content[:len(content)/2]},
+		stream + " dropped": {stream: bytes.Join([][]byte{content[:1<<20], content[1<<20+4096:]}, nil)},
+		stream + " zeroed":  {stream: bytes.Join([][]byte{content[:1<<16], make([]byte, 4096), content[1<<16+4096:]}, nil)},
 	} {
 		dir := added.write(t)
 		for _, path := range glob(t, whole, "*") {

@@ -3,7 +3,6 @@ package bind
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/attkit/attkit/internal/source"
@@ -35,10 +34,22 @@ func (b *matched) borrowListing(ctx context.Context) {
 			b.unplaced = listing.HasCode
 			continue
 		}
-		if object := listing.Objects[id]; object != nil && b.contradiction(ctx, object, byID[id]) == "" {
-			b.diagnostics = append(b.diagnostics, borrowed(b.choices[id], id, decoded.Path))
-			b.choices[id], b.gpu.Chip = choice{object: object}, cmp.Or(b.gpu.Chip, listing.GPU.Chip)
+		object := listing.Objects[id]
+		if object == nil {
+			continue
 		}
+		if b.contradiction(ctx, object, byID[id]) != "" {
+			// The stream is to blame, and not the code, if it is no longer what was decoded.
+			if !slices.ContainsFunc(byID[id], func(k streamStart) bool { return k.stream.Spare != nil && b.poorer(ctx, k.stream, true) != "" }) {
+				continue
+			}
+			if b.choices[id] = b.matchObject(ctx, id, nil); b.choices[id].object != nil {
+				b.gpu.Chip = cmp.Or(b.gpu.Chip, b.choices[id].object.Chip())
+				continue
+			}
+		}
+		b.diagnostics = append(b.diagnostics, borrowed(b.choices[id], id, decoded.Path))
+		b.choices[id], b.gpu.Chip = choice{object: object}, cmp.Or(b.gpu.Chip, listing.GPU.Chip)
 	}
 	if b.unplaced {
 		b.gpu.Chip = cmp.Or(b.gpu.Chip, decoded.Listing().GPU.Chip)
@@ -89,74 +100,17 @@ func (b *matched) openDecoded(ctx context.Context, s *source.Stream) source.Batc
 	}
 	const instead = "this engine was read from %s, which does not say whether trace data was lost"
 	path := b.dispatch.Decoded.Path
-	if why := b.poorer(ctx, s); why != "" {
+	if why := b.poorer(ctx, s, false); why != "" {
 		return b.adopt(s.Spare, []record.Diagnostic{record.Diagnosticf(record.Warning, record.ViewerDirectory, "%s; "+instead+"; copy the stream again", why, path)})
 	}
-	if b.unplaced && len(s.Spare.Waves) > 0 && b.isSound(ctx, s) {
+	// The directory would hide a loss that the stream tells of.
+	if b.unplaced && len(s.Spare.Waves) > 0 && !slices.ContainsFunc(b.tally(ctx, s).diagnostics, isError) {
 		return b.adopt(s.Spare, []record.Diagnostic{record.Diagnosticf(record.Note, record.ViewerDirectory, "nothing places the stream's code, so "+instead, path)})
 	}
 	return nil
 }
 
-// isSound reports whether a stream has no loss to tell of, which its directory would hide.
-func (b *matched) isSound(ctx context.Context, s *source.Stream) (sound bool) {
-	peek(ctx, s, wholeStream, b.options(s), func(batch *record.Batch) bool {
-		sound = !slices.ContainsFunc(batch.Diagnostics, isError)
-		return true
-	})
-	return sound
-}
-
 func isError(d record.Diagnostic) bool { return d.Severity == record.Error }
-
-// poorer says how a stream falls short of the records that were once decoded from it, or
-// returns "". A stream that was cut or lossy already then is no poorer, and says so itself.
-func (b *matched) poorer(ctx context.Context, s *source.Stream) string {
-	raw, err := s.OpenRaw()
-	if err != nil {
-		return err.Error()
-	}
-	raw.Close()
-	if b.surveys[s].generation == 0 {
-		return "it holds no trace"
-	}
-	type begin struct {
-		simd, slot uint8
-		time       int64
-	}
-	ends := make(map[begin]int64, len(s.Spare.Waves))
-	for _, w := range s.Spare.Waves {
-		ends[begin{w.SIMD, w.Slot, w.Begin}] = w.End
-	}
-	var begun, intact, events int
-	var faults []record.Diagnostic
-	peek(ctx, s, wholeStream, b.options(s), func(batch *record.Batch) bool {
-		for i := range batch.Waves {
-			w := &batch.Waves[i]
-			if !w.Last {
-				continue
-			}
-			if end, listed := ends[begin{w.Place.SIMD, w.Place.Slot, w.Begin}]; listed {
-				begun++
-				if source.SameMoment(end, w.End) || !w.Complete && end <= batch.Time {
-					intact++
-				}
-			}
-		}
-		events += len(batch.Occupancy)
-		faults = slices.DeleteFunc(slices.Clone(batch.Diagnostics), func(d record.Diagnostic) bool { return !isError(d) })
-		return true
-	})
-	switch {
-	case ctx.Err() != nil || slices.ContainsFunc(faults, func(d record.Diagnostic) bool { return d.Kind == record.PacketsLost }):
-	case events < s.Spare.Events:
-		return fmt.Sprintf("it is cut or damaged, and has only %d of its viewer directory's %d wave starts and ends", events, s.Spare.Events)
-	// Decoders can differ on when a wave ends, so that alone is not held against a sound stream.
-	case len(faults) > 0 && intact < len(ends), begun > 0 && begun < len(ends):
-		return fmt.Sprintf("it is damaged, and has only %d of its viewer directory's %d instruction-traced waves whole", intact, len(ends))
-	}
-	return ""
-}
 
 // adopted reads a viewer directory's engine as a part of a raw dispatch.
 type adopted struct {

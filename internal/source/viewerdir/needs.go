@@ -40,7 +40,7 @@ func (d *directory) leastNeeds(kernel record.Address) (occupancy.LeastNeeds, boo
 	side := d.side()
 	if files := side.objects[start.CodeObject]; len(files) == 1 {
 		if whole, err := files[0].Read(); err == nil && whole.Target() == c.GPU.Target {
-			if k, ok := whole.Kernel(start.PC); ok && k.Symbol == function.Symbol && k.End >= function.End && k.VGPRs >= needs.VGPRs {
+			if k, ok := whole.Kernel(start.PC); ok && k.Symbol == function.Symbol && k.VGPRs >= needs.VGPRs {
 				needs.VGPRs, needs.AGPRs, needs.SGPRs, needs.LDSBytes = k.VGPRs, 0, k.SGPRs, k.LDSBytes
 				needs.WaveSize, needs.MaxThreads = k.WaveSize, k.MaxWorkgroupSize
 				needs.Evidence = fmt.Sprintf("the %d VGPRs, %d SGPRs and %d bytes of static LDS in %s", k.VGPRs, k.SGPRs, k.LDSBytes, filepath.Base(files[0].Path))
