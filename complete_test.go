@@ -117,6 +117,19 @@ func TestStreamsAndViewerDirectoryCompleteEachOther(t *testing.T) {
 	}
 }
 
+func TestUnplacedEnginesWithoutInstructionsKeepTheirKernel(t *testing.T) {
+	quiet := encode.New(9)
+	quiet.Launch(40, encode.Launch{Address: base + entry})
+	quiet.Start(100, record.Place{CU: 5}).End(200)
+	raw := fileSet{firstStream: manyWaves(100, false), secondStream: quiet.Bytes()}
+	decoded := raw.with(fileSet{codeObject: twoEngines()[codeObject]}).viewerFiles(t)
+	streams := exporttest.Streams(t, open(t, att.Options{}, raw.with(decoded).write(t)))
+	require.Len(t, streams, 2)
+	for _, s := range streams {
+		assert.Equal(t, "gemm()", s.Source.Dispatch.KernelName(s.Kernels[s.Occupancy[0].Kernel]))
+	}
+}
+
 func TestADirectoryDoesNotHideTheCutThatItWasMadeFrom(t *testing.T) {
 	s := run("svw")
 	s.EnableMarkers(0)

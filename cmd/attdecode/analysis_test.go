@@ -161,7 +161,7 @@ func TestAnalysisOfPoorCaptures(t *testing.T) {
 	for name, want := range map[string]string{
 		"gfx1100-no-detailed-wave": "No wave of this kernel ran on the target CU", "gfx9-rocprofv2-small-waves": "No instruction has an address",
 		"gfx950-empty-kernel": "wave-cycles", "gfx1201-gemm": "compile it with -g",
-		"gfx1100-long-waves": "2 waves without instructions", "gfx942-viewer-only": "does not hold the kernel's launch",
+		"gfx1100-long-waves": "2 waves without instructions", "gfx942-viewer-only": "at most 4 of 8 waves/SIMD, a bound",
 		"gfx950-counters-32se": "SQ_VALU_MFMA_BUSY_CYCLES",
 	} {
 		var all string

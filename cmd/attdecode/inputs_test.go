@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -24,6 +25,9 @@ func TestNothingIsMissingOnlyIfThatWasChecked(t *testing.T) {
 	const checked, unchecked = "Nothing is missing", "whether the capture had others was not checked"
 	dir := filepath.Join(t.TempDir(), "host")
 	require.Equal(t, exitOK, invoke(t, "demo", "-o", dir).status)
+	assert.Contains(t, invoke(t, dir).stdout, checked)
+
+	require.NoError(t, os.Remove(filepath.Join(dir, "synthetic_attcapture.json")))
 	assert.Contains(t, invoke(t, dir).stdout, unchecked)
 
 	asRocprofv3(t, dir, filepath.Dir(dir))

@@ -56,7 +56,7 @@ func (b *matched) borrowListing(ctx context.Context) {
 	} else if len(ids) > 0 {
 		// Only the listing is used, so damage to the directory's other files costs nothing.
 		b.diagnostics = append(b.diagnostics, slices.DeleteFunc(faultsOf(decoded), func(d record.Diagnostic) bool {
-			return isError(d) || d.Kind == record.PrecisionLost
+			return isError(d) || d.Kind == record.PrecisionLost || d.Kind == record.MissingCode
 		})...)
 	}
 }
@@ -104,7 +104,7 @@ func (b *matched) openDecoded(ctx context.Context, s *source.Stream) source.Batc
 		return b.adopt(s.Spare, []record.Diagnostic{record.Diagnosticf(record.Warning, record.ViewerDirectory, "%s; "+instead+"; copy the stream again", why, path)})
 	}
 	// The directory would hide a loss that the stream tells of.
-	if b.unplaced && len(s.Spare.Waves) > 0 && !slices.ContainsFunc(b.tally(ctx, s).diagnostics, isError) {
+	if b.unplaced && !slices.ContainsFunc(b.tally(ctx, s).diagnostics, isError) {
 		return b.adopt(s.Spare, []record.Diagnostic{record.Diagnosticf(record.Note, record.ViewerDirectory, "nothing places the stream's code, so "+instead, path)})
 	}
 	return nil

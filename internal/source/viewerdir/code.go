@@ -39,6 +39,8 @@ type Code struct {
 	// lastLine is the highest index that a wave may point to.
 	lastLine     int64
 	skipsAsImmed bool
+	// unread says why the code file could not be read to its end.
+	unread error
 	// refused is set if the listing does not fit the waves, and so was left out.
 	refused bool
 }
@@ -110,7 +112,7 @@ func (d *directory) buildCode(file codeFile) *Code {
 	c := &Code{
 		Objects: map[uint64]*addresstable.Object{}, kernels: make([]record.Address, 1), code: make([]record.Code, 1),
 		byLine: map[int64]record.CodeID{}, byKernelID: map[int64]record.KernelID{}, byFunction: map[record.Address]record.KernelID{},
-		skipsAsImmed: gpu.ArchOf(d.generation).HasWGP,
+		skipsAsImmed: gpu.ArchOf(d.generation).HasWGP, unread: file.err,
 	}
 	rows, extension, funcmaps := file.rows, file.extension, file.funcmaps
 	for _, row := range rows {

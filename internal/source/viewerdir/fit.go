@@ -86,7 +86,7 @@ func (d *directory) readFittingCode() *Code {
 	if misfits*misfitsPerRefusal <= tried {
 		return c
 	}
-	c = d.buildCode(codeFile{})
+	c = d.buildCode(codeFile{err: c.unread})
 	c.refused = true
 	c.findings = append(c.findings, record.Diagnosticf(record.Warning, record.WrongCode,
 		"no instruction addresses: %s is not the code that the waves ran (%d of %d instructions tried do not fit it) and was not used; "+
