@@ -23,6 +23,9 @@ func (c *Code) identifyGPU(d *directory, rows []codeRow) {
 			target, _ := isa.ParseTarget(g.Chip) // no listing fits the zero target
 			return !slices.Contains(c.targets, target)
 		})
+		for _, err := range d.side().unread {
+			c.findings = append(c.findings, record.Diagnosticf(record.Note, record.Unreadable, "%v; it may tell the GPU and the kernels' LDS, so copy it again", err))
+		}
 		common, alike := source.CommonFacts(described)
 		switch {
 		case c.GPU.Chip != "":

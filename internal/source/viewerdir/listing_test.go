@@ -121,6 +121,16 @@ func TestChip(t *testing.T) {
 	}
 }
 
+func TestUnreadableResultsAreNoted(t *testing.T) {
+	files := with(listed(1, "v_mov_b32 v0, 0", "s_endpgm"), map[string]string{"bench_results.json": "[1, 2"})
+	trace, _ := read(t, exporttest.Save(t, files))
+	assert.NotContains(t, exporttest.Kinds(trace.Diagnostics()), record.Unreadable)
+
+	files["42_results.json"] = resultsJSON(7, "gfx942", 0)[:60]
+	trace, _ = read(t, exporttest.Save(t, files))
+	assert.Contains(t, exporttest.Kinds(trace.Diagnostics()), record.Unreadable)
+}
+
 func summaryOf(t *testing.T, path string) (*analysis.Summary, analysis.KernelSummary) {
 	s, err := analysis.Summarize(t.Context(), exporttest.Open(t, att.Options{}, path))
 	require.NoError(t, err)

@@ -1,6 +1,7 @@
 package viewerdir
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/attkit/attkit/internal/files"
@@ -13,6 +14,8 @@ type results struct {
 	// gpus is keyed by the agent's handle.
 	gpus    map[uint64]source.GPU
 	kernels map[kernelSymbol]kernelCounts
+	// err is set for a file of rocprofv3's that cannot be read as far as needed.
+	err error
 }
 
 type kernelSymbol struct {
@@ -24,11 +27,16 @@ type kernelSymbol struct {
 type kernelCounts struct{ sgprs, ldsBytes int }
 
 // readResults keeps what comes before any damage, since a directory is whole without it.
-func readResults(file *files.File) results {
-	r := results{name: file.Name, gpus: map[uint64]source.GPU{}, kernels: map[kernelSymbol]kernelCounts{}}
+func readResults(file *files.File) (r results) {
+	const tool = "rocprofiler-sdk-tool"
+	if !bytes.Contains(files.DecodeText(file.Head(512)), []byte(tool)) {
+		return r // other programs name their files so too
+	}
+	r = results{name: file.Name, gpus: map[uint64]source.GPU{}, kernels: map[kernelSymbol]kernelCounts{}}
 	s := newScanner(file, 0)
 	defer s.close()
-	if !s.seek("rocprofiler-sdk-tool") || !s.enter('[') || !s.more() {
+	defer func() { r.err = s.explain() }()
+	if !s.seek(tool) || !s.enter('[') || !s.more() {
 		return r
 	}
 	pending := map[string]func(*scanner){"agents": r.readAgent, "kernel_symbols": r.readKernel}

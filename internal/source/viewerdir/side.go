@@ -60,6 +60,7 @@ type sideFiles struct {
 	// gpus has each kind of GPU that the run may have used.
 	gpus    []source.GPU
 	results *results
+	unread  []error
 	objects map[uint64][]*source.ObjectFile
 }
 
@@ -113,6 +114,11 @@ func (f *sideFinder) find(n *neighbourhood, agent uint64) (side sideFiles) {
 		}
 		for id, objects := range p.objects {
 			side.objects[id] = append(side.objects[id], objects...)
+		}
+	}
+	for _, r := range n.results() {
+		if r.err != nil {
+			side.unread = append(side.unread, r.err)
 		}
 	}
 	describing := slices.DeleteFunc(slices.Clone(n.results()), func(r results) bool { return r.gpus[agent] == source.GPU{} })
