@@ -60,6 +60,7 @@ const (
 	EarlierExport   DiagnosticKind = "earlier_export"   // an export removed what was left of an earlier one
 	OutsideSource   DiagnosticKind = "outside_source"   // output holds source files from outside the inputs
 	WithheldSource  DiagnosticKind = "withheld_source"  // a file that a trace names as its source does not look like source
+	Duplicate       DiagnosticKind = "duplicate"        // an input is, or is named as, a copy of another
 )
 
 // A DiagnosticRow is a diagnostic and its subject, as JSON and tables have them.

@@ -42,7 +42,7 @@ func (a *app) summary(ctx context.Context, trace *att.Trace) error {
 	rows := kernelRows(s)
 	if len(rows) == 0 {
 		a.printOverview(s)
-		a.printCompleteness(s.Diagnostics)
+		a.printCompleteness(trace, s.Diagnostics)
 		return nil
 	}
 	longest := slices.MinFunc(rows, largerFirst)
@@ -53,7 +53,7 @@ func (a *app) summary(ctx context.Context, trace *att.Trace) error {
 	if len(rows) > 1 {
 		a.printKernelList(rows)
 	}
-	a.printCompleteness(s.Diagnostics)
+	a.printCompleteness(trace, s.Diagnostics)
 	return nil
 }
 
@@ -178,18 +178,4 @@ func (a *app) printKernel(k kernelRow) {
 			display.Shorten(s.Text, 44), inlinestack.Short(s.Source))
 	}
 	t.Print(a.out)
-}
-
-// printCompleteness makes the diagnostics part of the summary. They go to
-// standard error as well, unless that would show them twice.
-func (a *app) printCompleteness(diagnostics []att.Diagnostic) {
-	if len(diagnostics) == 0 {
-		fmt.Fprintln(a.out, "\nNothing is missing from the trace.")
-		return
-	}
-	fmt.Fprintln(a.out, "\nWhat is missing or assumed")
-	printDiagnostics(a.out, diagnostics, func(line string) string { return "  " + line })
-	if sameDestination(a.stdout, a.stderr) {
-		a.account(diagnostics)
-	}
 }

@@ -25,7 +25,7 @@ type Options struct {
 }
 
 // Write decodes a trace into a directory and a CSV file under dir for each
-// dispatch. It takes the place of an earlier viewer export in dir, and keeps the files
+// dispatch. It takes the place of an earlier export of that dispatch, and keeps the files
 // that are no part of the layout. It fails rather than replace a directory that attkit
 // did not write, or that the trace is read from. On an error it leaves dir as it was.
 func Write(ctx context.Context, trace *att.Trace, dir string, options Options) ([]att.Diagnostic, error) {
@@ -82,12 +82,11 @@ func Write(ctx context.Context, trace *att.Trace, dir string, options Options) (
 	for i, d := range trace.Dispatches() {
 		indexes[i].finish(slices.Concat(byDispatch[d], byDispatch[nil]))
 	}
-	removed, err := out.Supersede(func() []staging.Leftover { return earlierExport(dir) })
-	if err != nil {
+	if err := out.Commit(); err != nil {
 		return nil, err
 	}
 	for _, note := range sourcetext.Notes(outside, withheld) {
 		diagnostics = append(diagnostics, att.Diagnostic{Diagnostic: note, Path: dir})
 	}
-	return slices.Concat(diagnostics, walk.Removed(dir, removed), noteOthers(dir, names)), nil
+	return slices.Concat(diagnostics, noteOthers(dir, names)), nil
 }
