@@ -70,6 +70,7 @@ func (d *Decoder) Reset(r io.Reader, options Options) error {
 		d.done, d.in.err = true, err
 		return err
 	}
+	d.in.findGap()
 	d.core.Reset(d.in.arch, core.Config{
 		Target: options.Target, MarkersEnabled: options.MarkersEnabled, RoutineEvents: options.RoutineEvents,
 		Locate: options.Locate, ReadInst: options.ReadInst,
@@ -93,15 +94,21 @@ func (d *Decoder) Next() (*record.Batch, error) {
 	c := &d.core
 	c.Recycle()
 	used := d.tokens.Decode(&d.in.Window)
-	d.done = d.in.Final || c.Faults.Abandoned
+	atGap := d.in.Gap != 0 && !c.Faults.Abandoned
+	if zeros := &d.in.zeros; atGap {
+		c.ZeroRun(zeros.start, zeros.scanned-zeros.start)
+	}
+	d.done = d.in.Final && !atGap || c.Faults.Abandoned
 	if d.done {
 		d.finish()
 	} else {
 		d.in.advance(used)
+		d.in.findGap()
 	}
+	c.Batch.Last = d.done
 	c.Flush()
 	if d.done {
-		c.Batch.Last, c.Batch.Diagnostics = true, c.Faults.Diagnostics()
+		c.Batch.Diagnostics = c.Faults.Diagnostics()
 	}
 	return &c.Batch, nil
 }
@@ -115,8 +122,8 @@ func (d *Decoder) finish() {
 		faults.Add(record.Error, record.CutOff,
 			"reading failed after %d bytes (%v); copy the file again", d.in.Offset+int64(d.in.Len), d.in.err)
 	case !d.in.hasData:
-		faults.Add(record.Warning, record.EmptyStream,
-			"the header is followed by nothing but zero bytes, so the GPU wrote no trace into this buffer; record it again")
+		faults.Add(record.Error, record.EmptyStream,
+			"the header is followed by nothing but zero bytes, so this shader engine wrote no trace; "+otherEngine)
 	}
 }
 

@@ -21,20 +21,37 @@ type input struct {
 	err error
 	// hasData is set once a byte after the header is not zero.
 	hasData bool
+	zeros   zeroFinder
 }
+
+// otherEngine is the remedy for an engine that writes nothing, which it may do every time.
+const otherEngine = "trace another engine (--att-shader-engine-mask)"
 
 // reset starts on a stream and identifies it.
 func (in *input) reset(r io.Reader) (err error) {
 	in.Len, in.Offset, in.reader, in.err, in.hasData = 0, 0, r, nil, false
+	in.Gap, in.zeros = 0, zeroFinder{}
 	in.advance(0)
 	if in.Len <= token.HeaderSize && !errors.Is(in.err, io.EOF) {
 		return in.err
 	}
 	in.arch, err = token.Identify(in.Bytes[:in.Len])
 	if err == nil && in.Len == token.HeaderSize {
-		err = fmt.Errorf("%w: nothing follows the header, so the GPU wrote no data; record it again", ErrNotATrace)
+		err = fmt.Errorf("%w: nothing follows the header, so this shader engine wrote no trace; %s", ErrNotATrace, otherEngine)
 	}
 	return err
+}
+
+// findGap ends a new window's tokens at the end of its first long run of zeros.
+func (in *input) findGap() {
+	z := &in.zeros
+	if in.AfterGap = in.Gap != 0; in.AfterGap {
+		in.Gap, *z = 0, zeroFinder{start: in.Offset, scanned: in.Offset}
+	}
+	z.scan(in.Bytes[:in.Len], in.Offset)
+	if end := int(z.scanned - in.Offset); z.found && end <= in.Limit() {
+		in.Gap = max(end, 1) // the last token of the window before may have passed it
+	}
 }
 
 // advance drops the first used bytes and refills the window.

@@ -37,7 +37,7 @@ type DiagnosticKind string
 // The kinds of diagnostic.
 const (
 	Unreadable      DiagnosticKind = "unreadable"       // an input could not be read, or is no trace
-	Damaged         DiagnosticKind = "damaged"          // bytes that the hardware cannot have written
+	Damaged         DiagnosticKind = "damaged"          // bytes are missing, or the hardware cannot have written them
 	PacketsLost     DiagnosticKind = "packets_lost"     // the hardware dropped tokens
 	CutOff          DiagnosticKind = "cut_off"          // the stream ends early
 	StartedLate     DiagnosticKind = "started_late"     // waves were running before the trace began

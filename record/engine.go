@@ -10,6 +10,10 @@ type Occupancy struct {
 	// Inferred marks a start that the stream does not hold. The wave is older
 	// than the trace: the event has time 0 and arrives just before its end.
 	Inferred bool
+	// Broken marks the end of a wave that lived through lost or damaged tokens, so that
+	// its lifetime is doubtful. If the end itself was lost, it has the time of the
+	// stream's last start or end.
+	Broken bool
 	// Queue and Workgroup are given for starts. Workgroup is as in [Wave].
 	Queue     Queue
 	Workgroup int8

@@ -17,10 +17,14 @@ type Wave struct {
 	// First and Last mark the wave's first and last part. Every wave has both.
 	First, Last bool
 
-	// End, Complete, ContextSaves and Mismatches are final in the last part.
+	// End, Complete, Broken, ContextSaves and Mismatches are final in the last part.
 	End int64
-	// Complete is false for a wave whose end the trace does not hold.
+	// Complete is false for a wave whose end the trace does not hold, or that is Broken.
 	Complete bool
+	// Broken is set for a wave that lived through lost or damaged tokens, from the
+	// part in which that was noticed. Its lifetime is doubtful, and it may lack
+	// instructions wherever it has one without an address.
+	Broken bool
 	// ContextSaves counts the times the wave was saved to memory or restored.
 	ContextSaves int
 	// Mismatches counts the places where the code disagreed with the trace.

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"context"
+	"slices"
 
 	"github.com/attkit/attkit/addresstable"
 	"github.com/attkit/attkit/decode"
@@ -47,9 +48,7 @@ func (b *matched) score(ctx context.Context, object *addresstable.Object, starts
 		}
 		lossy := false
 		peek(ctx, stream, b.surveys[stream].limit, options, func(batch *record.Batch) bool {
-			for _, event := range batch.Events {
-				lossy = lossy || event.Kind == record.EventPacketsLost
-			}
+			lossy = lossy || slices.ContainsFunc(batch.Waves, func(w record.Wave) bool { return w.Broken })
 			open.add(batch, lossy)
 			return len(open) > 0
 		})

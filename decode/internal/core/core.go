@@ -32,6 +32,10 @@ type Window struct {
 	Offset int64
 	// Final is set when the stream ends at Len.
 	Final bool
+	// Gap, unless it is 0, is where data resumes after a long run of zero bytes. Decoding
+	// stops there, and the next window is AfterGap.
+	Gap      int
+	AfterGap bool
 }
 
 // Word loads 8 bytes. The offset's type spares the bounds check.
@@ -41,7 +45,10 @@ func (w *Window) Word(offset uint16) uint64 {
 
 // Limit returns the offset before which tokens are decoded from this window.
 func (w *Window) Limit() int {
-	if w.Final {
+	switch {
+	case w.Gap != 0:
+		return w.Gap
+	case w.Final:
 		return w.Len
 	}
 	return w.Len - Lookahead
@@ -70,6 +77,11 @@ type Core struct {
 
 	waves, spare []*Wave
 	nextWave     int
+
+	breaks breaks
+	slots  slots
+	// begins has, for each end in the batch's occupancy, the time of its start.
+	begins []int64
 }
 
 // Reset begins a stream of the given kind of GPU, in the storage of the one before.
@@ -81,6 +93,7 @@ func (c *Core) Reset(arch *gpu.Arch, config Config) {
 		chip:      arch.Chip(config.Target),
 		kernelIDs: map[record.Address]record.KernelID{{}: 0},
 		waves:     c.waves[:0],
+		begins:    c.begins,
 		spare:     append(c.spare, c.waves...),
 	}
 	b := &c.Batch
@@ -93,8 +106,17 @@ func (c *Core) Reset(arch *gpu.Arch, config Config) {
 func (c *Core) Event(time int64, kind record.EventKind) {
 	if kind == record.EventPacketsLost {
 		c.Faults.Losses++
+		c.Break(time)
 	}
 	c.Batch.Events = append(c.Batch.Events, record.Event{Time: time, Kind: kind})
+}
+
+// BadToken takes a token that hardware does not write, and abandons the stream if
+// what lies ahead is noise.
+func (c *Core) BadToken(offset, time int64, test NoiseTest, look func() Sample) {
+	if c.Faults.badToken(offset, test, look); !c.Faults.Abandoned {
+		c.Break(time)
+	}
 }
 
 // EndOlderWave records the end of a wave whose start the trace does not hold.

@@ -17,8 +17,11 @@ type Faults struct {
 	// Abandoned is set once the rest of the stream is known to be no trace.
 	Abandoned bool
 
-	badTokens, firstBad, abandonedAt int64
-	checkedTo                        int64
+	abandonedAt, checkedTo int64
+	// These are the signs of damage. The first two are placed by byte, the others by cycle.
+	badTokens, zeroRuns      sign
+	steps, unpaired, misfits sign
+	zeroBytes, brokenWaves   int64
 
 	olderWaves, cutWaves, surplusKernels       int64
 	mismatches, unfinishedWaves                int64
@@ -26,6 +29,15 @@ type Faults struct {
 	firstWithoutCode                           record.Address
 
 	others []record.Diagnostic
+}
+
+// A sign counts one kind of evidence, and keeps the place of the first.
+type sign struct{ count, first int64 }
+
+func (s *sign) add(at int64) {
+	if s.count++; s.count == 1 {
+		s.first = at
+	}
 }
 
 // A Sample is a look at the tokens ahead of a place in a stream.
@@ -57,9 +69,7 @@ func (f *Faults) CheckOpening(offset int64, test NoiseTest, ahead Sample) {
 	}
 }
 
-// BadToken counts a token that hardware does not write, and abandons the stream
-// if what lies ahead is noise.
-func (f *Faults) BadToken(offset int64, test NoiseTest, look func() Sample) {
+func (f *Faults) badToken(offset int64, test NoiseTest, look func() Sample) {
 	if offset >= f.checkedTo {
 		ahead := look()
 		if ahead.isNoise(test.BytesPerBad) {
@@ -68,10 +78,32 @@ func (f *Faults) BadToken(offset int64, test NoiseTest, look func() Sample) {
 		}
 		f.checkedTo = offset + int64(ahead.Bytes/8)
 	}
-	f.badTokens++
-	if f.badTokens == 1 {
-		f.firstBad = offset
+	f.badTokens.add(offset)
+}
+
+// damaged reports whether there has been a break that the hardware did not report.
+func (f *Faults) damaged() bool {
+	count, _ := f.damage()
+	return count > 0
+}
+
+// damage describes the most direct sign of damage, since the others follow from it.
+func (f *Faults) damage() (count int64, what string) {
+	const gone = "a piece of the stream is missing or overwritten"
+	switch {
+	case f.zeroRuns.count > 0:
+		return f.zeroRuns.count, fmt.Sprintf("%d bytes amid the data are all zero (runs: %d, the first at byte %d)", f.zeroBytes, f.zeroRuns.count, f.zeroRuns.first)
+	case f.badTokens.count > 0:
+		return f.badTokens.count, fmt.Sprintf("tokens that the hardware does not write were skipped (%d, the first at byte %d)", f.badTokens.count, f.badTokens.first)
+	case f.steps.count > 0:
+		return f.steps.count, fmt.Sprintf("%s: impossible steps of the clock were left out (%d, the first at cycle %d)", gone, f.steps.count, f.steps.first)
+	case f.Losses > 0: // the hardware's report may come late
+	case f.misfits.count > 0:
+		return f.misfits.count, fmt.Sprintf("%s: waves stop following code that has fitted (places: %d, the first at cycle %d)", gone, f.misfits.count, f.misfits.first)
+	case f.unpaired.count > 0:
+		return f.unpaired.count, fmt.Sprintf("%s: waves or instructions lack their start or end (places: %d, the first at cycle %d)", gone, f.unpaired.count, f.unpaired.first)
 	}
+	return 0, ""
 }
 
 // Add records a fault that is not one of the counted ones.
@@ -98,15 +130,19 @@ func (f *Faults) Diagnostics() []record.Diagnostic {
 				"decoding stopped there, and the last records before it may be false; "+recordAgain,
 			f.abandonedAt)
 	}
-	add(f.badTokens, record.Error, record.Damaged,
-		"damaged: tokens that the hardware does not write were skipped (%d, the first at byte %d); "+recordAgain, f.badTokens, f.firstBad)
+	leftOut := fmt.Sprintf("the waves then running (%d instruction-traced) are left out of lifetimes and trip counts", f.brokenWaves)
+	damages, damage := f.damage()
+	add(damages, record.Error, record.Damaged, "damaged: %s, so %s; "+recordAgain, damage, leftOut)
 	add(f.surplusKernels, record.Error, record.Damaged,
 		"damaged: the stream names more than %d kernel addresses, and the rest are left unknown; "+recordAgain, maxKernels)
 	list = append(list, f.others...)
 	add(f.Losses, record.Error, record.PacketsLost,
-		"the GPU dropped trace packets (reports: %d), so later addresses and timings of the waves then running are doubtful; "+
-			"trace fewer SIMDs or counters",
-		f.Losses)
+		"the GPU dropped trace packets (reports: %d), so instructions are missing, and %s; trace fewer SIMDs or counters",
+		f.Losses, leftOut)
+	if damages > 0 {
+		// Damage causes all of these, and their advice would mislead.
+		f.cutWaves, f.Resident, f.olderWaves, f.mismatches, f.unfinishedWaves, f.unstitched, f.Restarts = 0, 0, 0, 0, 0, 0, 0
+	}
 	add(max(f.cutWaves, f.Resident), record.Error, record.CutOff,
 		"the stream lacks the end of some waves (%d, of which %d instruction-traced): "+
 			"the buffer filled or the file is cut short; raise the buffer size (--att-buffer-size)",

@@ -56,18 +56,33 @@ func (w *Wave) StretchContext(end int64) {
 	}
 }
 
+func (w *Wave) progress() stitch.Progress {
+	if w.ended && !w.Lingering {
+		return stitch.Progress{Final: len(w.Insts), Ended: true, End: w.Record.End}
+	}
+	return stitch.Progress{Final: max(0, len(w.Insts)-w.Hold)}
+}
+
 // Flush stitches what has become final and puts it in the batch.
 func (c *Core) Flush() {
-	for _, w := range c.waves {
-		progress := stitch.Progress{Final: max(0, len(w.Insts)-w.Hold)}
-		if w.ended && !w.Lingering {
-			progress = stitch.Progress{Final: len(w.Insts), Ended: true, End: w.Record.End}
+	c.checkSlots()
+	c.breakWaves()
+	c.walkAll()
+	if b := &c.breaks; b.any {
+		b.sort()
+		c.breakOccupancy()
+		if c.Batch.Last {
+			c.endBrokenResidents()
 		}
+		b.fresh, b.earlier = b.fresh[:0], b.latest
+	}
+	for _, w := range c.waves {
+		progress := w.progress()
 		insts, states := c.Walker.Advance(&w.Track, progress)
-		w.Record.Last, w.Record.Mismatches = progress.Ended, w.Mismatches
+		w.Record.Last, w.Record.Mismatches, w.Record.Broken = progress.Ended, w.Mismatches, w.Broken
 		if w.Record.First || w.Record.Last || len(insts)+len(states) > 0 {
 			part := w.Record
-			part.Instructions, part.States = insts, states
+			part.Instructions, part.States, part.Complete = insts, states, part.Complete && !w.Broken
 			c.Batch.Waves = append(c.Batch.Waves, part)
 		}
 		w.Record.First = false
@@ -96,16 +111,21 @@ func (c *Core) Recycle() {
 // countFaults counts what is wrong with a wave that has been wholly delivered.
 func (c *Core) countFaults(w *Wave) {
 	f := &c.Faults
-	if !w.Record.Complete {
-		f.cutWaves++
+	if w.Broken {
+		f.brokenWaves++
+	} else {
+		f.mismatches += int64(w.Mismatches)
+		if !w.Record.Complete {
+			f.cutWaves++
+		}
 	}
-	f.mismatches += int64(w.Mismatches)
 	switch {
 	case !w.Entered && w.Unstitched > 0 && w.Record.Kernel != 0:
 		f.wavesWithoutCode++
 		if f.wavesWithoutCode == 1 {
 			f.firstWithoutCode = c.Batch.Kernels[w.Record.Kernel]
 		}
+	case w.Broken:
 	case w.Unstitched > 0:
 		f.stoppedWaves++
 		f.unstitched += int64(w.Unstitched)

@@ -3,6 +3,8 @@
 package gfx9
 
 import (
+	"slices"
+
 	"github.com/attkit/attkit/decode/internal/core"
 	"github.com/attkit/attkit/internal/assembly"
 	"github.com/attkit/attkit/internal/token"
@@ -42,6 +44,9 @@ func (d *Decoder) Decode(w *core.Window) int {
 		pos = token.HeaderSize
 		d.Faults.CheckOpening(token.HeaderSize, noise, sample(w, pos))
 	}
+	if w.AfterGap {
+		d.forgetPending()
+	}
 	limit := w.Limit()
 	hotLimit := limit - core.Overrun
 	for pos < limit && !d.Faults.Abandoned {
@@ -54,7 +59,7 @@ func (d *Decoder) Decode(w *core.Window) int {
 		if pos >= limit || pos+sizeOf(word) > w.Len || d.Faults.Abandoned {
 			break
 		}
-		d.token(w, pos, word, d.clock.Advance(w, pos, word))
+		d.token(w, pos, word, d.advance(w, pos, word))
 		pos += sizeOf(word)
 	}
 	d.Batch.Time = d.clock.Now
@@ -62,12 +67,25 @@ func (d *Decoder) Decode(w *core.Window) int {
 	return pos
 }
 
+// advance is [clock.Advance], except that it undoes a step of half a minute or more
+// while a traced wave runs.
+func (d *Decoder) advance(w *core.Window, pos int, word uint64) int64 {
+	const longestBusyStep = 1 << 36
+	before := d.clock
+	running := func(s slot) bool { return s.running != nil }
+	if d.clock.Advance(w, pos, word)-before.Now >= longestBusyStep && slices.ContainsFunc(d.slots[:], running) {
+		d.clock = before
+		d.ImpossibleStep(d.clock.Now)
+	}
+	return d.clock.Now
+}
+
 func delta(word uint64) int64 { return int64(token.Gfx9Delta.Of(word)) * token.Gfx9DeltaUnit }
 
 // token takes any token.
 func (d *Decoder) token(w *core.Window, pos int, word uint64, time int64) {
 	if badSlot(word) {
-		d.Faults.BadToken(w.Offset+int64(pos), noise, func() core.Sample { return sample(w, pos) })
+		d.BadToken(w.Offset+int64(pos), time, noise, func() core.Sample { return sample(w, pos) })
 		return
 	}
 	switch word & 15 {
@@ -101,6 +119,7 @@ func (d *Decoder) misc(word uint64, time int64) {
 	switch token.Gfx9MiscKind.Of(word) {
 	case token.Gfx9MiscPacketsLost:
 		d.Event(time, record.EventPacketsLost)
+		d.forgetPending()
 	case token.Gfx9MiscStallBegin:
 		d.Event(time, record.EventTraceStallBegin)
 	case token.Gfx9MiscStallEnd:

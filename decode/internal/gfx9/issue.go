@@ -118,11 +118,27 @@ func overlaps(insts []record.Instruction, time int64) bool {
 	return len(insts) >= 2 && time < insts[len(insts)-2].End()
 }
 
+// isStale reports whether the first of a backlog has lost its INST token: the wave has
+// since finished a wait and, much later, issued again. Left pending, it would take the
+// token of the next instruction, and that one the next, until the wave ends.
+func isStale(backlog []record.Instruction) bool {
+	const longestDelay = 32
+	last := &backlog[len(backlog)-1]
+	return backlog[1].Category == record.CategoryImmed && last.Category == record.CategoryNone && last.Time-backlog[0].Time > longestDelay
+}
+
 // inst takes an INST token for a running wave.
 func (d *Decoder) inst(s *slot, word uint64, time int64) {
 	insts := s.running.Insts
+	if s.backlog > 2 && isStale(insts[len(insts)-s.backlog:]) {
+		d.unpaired(s, time)
+		s.abandonPending(s.backlog - 1)
+	}
 	index := len(insts) - s.backlog
 	if uint(index) >= uint(len(insts)) {
+		if instKinds[token.Gfx9InstKind.Of(word)].category != record.CategoryNone {
+			d.unpaired(s, time)
+		}
 		return
 	}
 	inst := &insts[index]

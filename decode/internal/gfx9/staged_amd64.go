@@ -147,7 +147,7 @@ func (d *Decoder) slotsTouchedBy(word uint64) []uint8 {
 	var simd, slot uint64
 	switch word & 15 {
 	case token.Gfx9Misc:
-		if token.Gfx9MiscKind.Of(word) != token.Gfx9MiscContextSave {
+		if kind := token.Gfx9MiscKind.Of(word); kind != token.Gfx9MiscContextSave && kind != token.Gfx9MiscPacketsLost {
 			return nil
 		}
 		return everySlot[:]

@@ -38,14 +38,17 @@ type slot struct {
 	// message is when the latest barrier entry, s_sendmsg or s_endpgm issued.
 	message  int64
 	presence presence
+	// paired is set while each ISSUE must have its INST token: from a START until
+	// a trap or context save.
+	paired bool
 }
 
 func (s *slot) open(w *core.Wave) {
-	*s = slot{wave: w, running: w, refused: never, refusedBefore: never}
+	*s = slot{wave: w, running: w, refused: never, refusedBefore: never, paired: w.Record.Kernel != 0}
 }
 
 func (s *slot) become(p presence) {
-	s.presence, s.running = p, nil
+	s.presence, s.running, s.paired = p, nil, false
 	if p == running {
 		s.running = s.wave
 	}
@@ -74,6 +77,20 @@ func (s *slot) abandonPending(keep int) {
 		s.wave.Insts[len(s.wave.Insts)-s.backlog].Stall = 0
 		s.backlog--
 		s.skipSettled()
+	}
+}
+
+// forgetPending keeps the INST tokens after a gap from going to instructions before it.
+func (d *Decoder) forgetPending() {
+	for i := range d.slots {
+		d.slots[i].abandonPending(0)
+	}
+}
+
+// unpaired takes an ISSUE or INST token whose partner is missing.
+func (d *Decoder) unpaired(s *slot, time int64) {
+	if s.paired {
+		d.Unpaired(s.wave.Record.Begin, time)
 	}
 }
 
@@ -109,18 +126,25 @@ func (d *Decoder) residentAt(word uint64) *record.KernelID {
 func (d *Decoder) start(word uint64, time int64) {
 	place := placeOf(word)
 	s := d.tracedSlot(place)
-	if s != nil && token.Gfx9StartCount.Of(word) > maxLanes {
-		s.switchContext(time)
-		return
+	launches := token.Gfx9StartCount.Of(word) <= maxLanes
+	if !launches {
+		d.ExcuseSlot(place)
+		if s != nil {
+			s.switchContext(time)
+			return
+		}
 	}
 	queue := record.Queue{Engine: uint8(token.Gfx9StartEngine.Of(word)), Pipe: uint8(token.Gfx9StartPipe.Of(word))}
 	kernel, workgroup := d.Kernel(queue), token.Gfx9StartWorkgroup.Of(word)
 	resident := d.residentAt(word)
-	if *resident == 0 {
+	if *resident == 0 || launches && (s == nil || s.presence == running) {
 		d.Batch.Occupancy = append(d.Batch.Occupancy,
 			record.Occupancy{Time: time, Kernel: kernel, Place: place, Start: true, Queue: queue, Workgroup: int8(workgroup)})
 	}
 	*resident = kernel + 1
+	if s != nil && s.running != nil {
+		s.cut()
+	}
 	if s != nil && s.wave == nil {
 		s.open(d.OpenWave(time, place, kernel, int(workgroup)))
 	}
@@ -142,6 +166,9 @@ func (d *Decoder) end(word uint64, time int64) {
 	if s := d.tracedSlot(place); s != nil && s.wave != nil {
 		if s.running == nil {
 			return
+		}
+		if s.backlog > 0 {
+			d.unpaired(s, time)
 		}
 		s.finish(time)
 	}

@@ -377,7 +377,7 @@ pass:
 	JMP     load
 
 stamp:
-	// R10 gets the value. Go takes a report of a loss.
+	// R10 gets the value. Go takes a report of a loss, and a step that may be impossible.
 	TESTL   AX, Layout(layout_stampLost)
 	JNE     done
 	MOVBLZX Opening(opening_bits), R12
@@ -388,6 +388,8 @@ stamp:
 	JEQ     stampDone
 	TESTL   AX, Layout(layout_stampRealtime)
 	JNE     realtime
+	CMPQ    R10, $(1<<const_busyStepBits)
+	JCC     done
 	ADDQ    R10, R8
 
 stampDone:

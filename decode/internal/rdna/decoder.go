@@ -53,7 +53,7 @@ func (d *Decoder) Decode(w *core.Window) int {
 		switch spec, word, at := s.Next(w, limit); {
 		case spec == nil:
 		case s.isBad(spec, word):
-			d.Faults.BadToken(w.Offset+int64(at/2), noise, func() core.Sample { return s.sample(w, at) })
+			d.BadToken(w.Offset+int64(at/2), s.Now, noise, func() core.Sample { return s.sample(w, at) })
 		default:
 			d.token(spec, word, s.Now)
 		}

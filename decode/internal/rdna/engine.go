@@ -1,6 +1,8 @@
 package rdna
 
 import (
+	"slices"
+
 	"github.com/attkit/attkit/internal/token"
 	"github.com/attkit/attkit/record"
 )
@@ -44,12 +46,24 @@ func (d *Decoder) header(spec *token.Spec, word uint64) {
 
 func (d *Decoder) stamp(word uint64, time int64) {
 	meaning, fields := d.scanner.stampMeaning(word), &d.scanner.stamp
-	if meaning == longDelta && fields.lost.In(word) {
+	if step := int64(fields.value.Of(word)); meaning == longDelta && !d.isPossible(step) {
+		d.scanner.Now -= step
+		d.ImpossibleStep(d.scanner.Now)
+	} else if meaning == longDelta && fields.lost.In(word) {
 		d.afterLoss = true
 		d.Event(time, record.EventPacketsLost)
 	} else if ticks := fields.value.Of(word); meaning == realtimeSample && ticks != 0 {
 		d.Batch.Realtime = append(d.Batch.Realtime, record.Realtime{Time: time, Ticks: ticks})
 	}
+}
+
+// The engine is not silent for 2^busyStepBits cycles, about 0.1 s, while a traced wave runs,
+// nor ever for 2^idleStepBits, about 6 minutes.
+const busyStepBits, idleStepBits = 28, 40
+
+func (d *Decoder) isPossible(step int64) bool {
+	running := func(s slot) bool { return s.running != nil }
+	return step < 1<<busyStepBits || step < 1<<idleStepBits && !slices.ContainsFunc(d.slots[:], running)
 }
 
 func (d *Decoder) register(word uint64) {

@@ -27,9 +27,13 @@ func (d *Decoder) startWave(spec *token.Spec, word uint64, time int64) {
 	if spec.Kind == token.StartLong && d.Batch.Info.Generation == 12 && !spec.Field("extended").In(word) {
 		event.Workgroup = int8(spec.Field("workgroup").Of(word))
 	}
-	switch count := d.startCount.Of(word); {
-	case count < 66 || count > 89:
+	count := d.startCount.Of(word)
+	if count < 66 || count > 89 {
 		d.launch(event)
+		return
+	}
+	d.ExcuseSlot(event.Place)
+	switch {
 	case count == 66 || count == 67 || count == 70 || count == 71:
 		d.save(event.Place, time)
 	case count <= 75:

@@ -31,11 +31,24 @@ type Track struct {
 	Mismatches, Unstitched int
 	// Entered is set once the walk has been in readable code.
 	Entered bool
+	// Broken is set if the trace may lack some of the wave's tokens. A mismatch is then
+	// no fault of the code, and starts a search.
+	Broken bool
 
 	anchors    []anchor
 	hasAnchors bool
 	messages   []message
 	insertions []insertion
+
+	// gaps has the times, in order, of the gaps that the walk has not reached.
+	gaps   []int64
+	search search
+	// entry is where the wave began. jumped is set once it has used another anchor.
+	entry  record.CodeID
+	jumped bool
+	// done counts the Insts that have been walked. If puzzled, the next is a first mismatch.
+	done    int
+	puzzled bool
 
 	cursor   record.CodeID
 	anchored bool // the cursor came from an anchor and has not been used
@@ -194,7 +207,7 @@ func (t *Track) Discard() {
 	sent := t.sentInsts
 	t.Insts = t.Insts[:copy(t.Insts, t.Insts[sent:])]
 	t.States = t.States[:copy(t.States, t.States[t.sentStates:])]
-	t.sentInsts, t.sentStates = 0, 0
+	t.sentInsts, t.sentStates, t.done = 0, 0, 0
 
 	for i := range t.anchors {
 		t.anchors[i].index -= sent

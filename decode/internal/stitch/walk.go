@@ -37,6 +37,9 @@ type Walker struct {
 
 	nodes []node
 	ids   map[record.Address]record.CodeID
+	// fitted is indexed by CodeID. See [Walker.Refutes].
+	fitted []bool
+	searcher
 }
 
 // NewWalker returns a walker that has met no code.
@@ -44,6 +47,7 @@ func NewWalker(readInst func(record.Address) (isa.Inst, bool)) *Walker {
 	return &Walker{
 		ReadInst: readInst,
 		Code:     make([]record.Code, 1), nodes: make([]node, 1), ids: map[record.Address]record.CodeID{},
+		searcher: searcher{effort: firstEffort},
 	}
 }
 
@@ -56,19 +60,29 @@ type Progress struct {
 	End   int64
 }
 
-// walk is one call of Advance.
+// walk is one call of Walk or Advance.
 type walk struct {
 	*Walker
 	*Track
 	Progress
+	// patient makes the walk stop at a wave's first mismatch.
+	patient bool
+}
+
+// Walk stitches a track as far as its first mismatch, and delivers nothing.
+func (k *Walker) Walk(t *Track, p Progress) {
+	w := walk{k, t, p, true}
+	w.all()
 }
 
 // Advance stitches as much of a track as can be decided, and returns that part.
 // The slices are valid until [Track.Discard], which must come before the track
 // is written again.
 func (k *Walker) Advance(t *Track, p Progress) ([]record.Instruction, []record.Segment) {
-	w := walk{k, t, p}
-	done := w.all()
+	w := walk{k, t, p, false}
+	w.all()
+	done := t.done
+	k.effort += effortPerInst * done
 	if p.Ended {
 		t.CloseSegment()
 	}
@@ -88,14 +102,15 @@ func (k *Walker) ReachedEnd(t *Track) bool {
 	return k.Code[t.last.Code].Inst.Traits.Has(isa.EndProgram)
 }
 
-// all walks until it needs something that has not arrived, and returns the
-// number of instructions done.
-func (w *walk) all() int {
-	i, used := 0, 0
+// all walks until it needs something that has not arrived.
+func (w *walk) all() {
+	i, used := w.done, 0
+	gap := w.nextGap(i)
+	w.puzzled = false
 walking:
 	for i < w.Final {
-		if !w.anchored {
-			limit := w.Final
+		if !w.anchored && w.search.attempts == 0 {
+			limit := gap
 			if used < len(w.anchors) {
 				limit = min(limit, w.anchors[used].index)
 			}
@@ -110,15 +125,22 @@ walking:
 				break walking
 			}
 			w.cursor, w.anchored = w.at(a.address), true
+			if !w.Entered {
+				w.Track.entry = w.cursor
+			}
+			w.jumped, w.search.attempts = w.walked || i > 0, 0
 			w.Entered = w.Entered || w.cursor != 0
 		}
-		if !w.step(i) {
+		if i == gap {
+			w.crossGap(i)
+			gap = w.nextGap(i + 1)
+		} else if !w.step(i) {
 			break
 		}
 		i++
 	}
 	w.anchors = w.anchors[:copy(w.anchors, w.anchors[used:])]
-	return i
+	w.done = i
 }
 
 // run does the instructions from i on that need no decision, and returns the
@@ -153,10 +175,17 @@ func (w *walk) step(i int) bool {
 		inst.Code = 0
 		return true
 	case record.CategoryNone:
-		w.cursor = 0
+		if w.cursor = 0; w.Broken {
+			w.lose()
+			w.leaveUnstitched(inst)
+			return true
+		}
 	}
 	if i+1 >= w.Final && !w.Ended {
 		return false // several rules look at the next instruction
+	}
+	if w.search.attempts > 0 && !w.seek(i) {
+		return false
 	}
 	for misses := 0; w.cursor != 0; {
 		code := w.Code[w.cursor].Inst
@@ -169,6 +198,11 @@ func (w *walk) step(i int) bool {
 		case w.anchored || reportsAs(&code, inst.Category) || w.explainMismatch(i, &code):
 			w.match(i, &code)
 			return true
+		case w.Broken:
+			w.lose()
+		case w.patient && w.Mismatches == 0:
+			w.puzzled = true
+			return false
 		default:
 			w.Mismatches++
 			misses++
@@ -250,6 +284,9 @@ func (w *walk) explainMismatch(i int, code *isa.Inst) bool {
 func (w *walk) match(i int, code *isa.Inst) {
 	inst, id := &w.Insts[i], w.cursor
 	inst.Code = id
+	if w.Mismatches == 0 && reportsAs(code, inst.Category) {
+		w.noteFit(id)
+	}
 	jump := inst.Category == record.CategoryJump
 	w.cursor = w.follow(id, jump && code.Class == isa.ClassBranch)
 
