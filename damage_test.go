@@ -132,9 +132,14 @@ func TestDamagedPagesOfRealStreams(t *testing.T) {
 			zeroed.add(sound, z)
 			dropped.add(sound, d)
 			assert.True(t, z.named, "%s, zeroed at %d", s.name, at)
-			if z.cycles > 2*sound.cycles || d.cycles > 2*sound.cycles || len(z.kinds) > len(sound.kinds)+1 || len(d.kinds) > len(sound.kinds)+1 || !d.named && sound.addressed > 0 {
-				t.Log("DBG", s.name, at, sound.cycles, z, d)
+			for _, v := range []verdict{z, d} {
+				if slices.Contains(v.kinds, record.Damaged) {
+					assert.Less(t, v.cycles, 2*sound.cycles, "%s, at %d", s.name, at)
+				}
 			}
+			if len(z.kinds) > len(sound.kinds)+1 || len(d.kinds) > len(sound.kinds)+1 || !d.named && sound.addressed > 0 { //DBG
+				t.Log("DBG", s.name, at, sound.cycles, z, d) //DBG
+			} //DBG
 			if !d.named {
 				missed++
 			}
@@ -154,8 +159,8 @@ func TestDamagedPagesOfRealStreams(t *testing.T) {
 func TestJoinedRecordingsAreSound(t *testing.T) {
 	for _, s := range specimens(t) {
 		sound := s.judge(t, s.sound)
-		joined := s.judge(t, slices.Concat(s.sound, bytes.Repeat(s.sound[token.HeaderSize:], 2)))
+		joined := s.judge(t, slices.Concat(s.sound, bytes.Repeat(s.sound[token.HeaderSize:], 4)))
 		assert.Equal(t, sound.kinds, joined.kinds, s.name)
-		assert.Equal(t, 3*sound.addressed, joined.addressed, s.name)
+		assert.Equal(t, 5*sound.addressed, joined.addressed, s.name)
 	}
 }

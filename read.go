@@ -111,6 +111,6 @@ func (o *outcome) observe(b *record.Batch) {
 		return d.Kind == record.MissingCode && slices.ContainsFunc(o.kernels[1:], explained)
 	})
 	o.info, o.diagnostics = b.Info, append(o.diagnostics, own...)
-	o.decoded = len(b.Kernels) > 1 || o.waves > 0 || o.ranOn != simdMasks{} || !hasKind(own, record.Damaged, record.EmptyStream)
+	o.decoded = b.Time > 0 || len(b.Kernels) > 1 || o.waves > 0 || o.ranOn != simdMasks{} || !hasKind(own, record.Damaged, record.EmptyStream)
 	b.Diagnostics = o.diagnostics
 }

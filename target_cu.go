@@ -17,6 +17,9 @@ func missingWaves(d *Dispatch, outcomes []*outcome) []record.Diagnostic {
 	var info record.StreamInfo
 	var places []string
 	for _, o := range outcomes {
+		if hasKind(o.diagnostics, record.Damaged, record.EmptyStream, record.PacketsLost) {
+			return nil // the instructions may be what is missing
+		}
 		waves, instructions = waves+o.waves, instructions+o.instructions
 		if o.decoded {
 			engines, info = append(engines, o.stream.SE), o.info

@@ -44,9 +44,11 @@ type Loop struct {
 	// Entries counts the times that a wave came into it from outside.
 	Entries    int64 `json:"entries" unit:"count" doc:"Times that a wave came into the loop"`
 	Iterations int64 `json:"iterations" unit:"count" doc:"Iterations, over all waves"`
-	// Trips is the iterations of each entry.
+	// BrokenEntries counts those by waves that lived through lost or damaged tokens.
+	BrokenEntries int64 `json:"broken_entries" unit:"count" doc:"Entries by waves whose trace has a gap"`
+	// Trips is the iterations of each entry, unless a gap may have taken some.
 	Trips Distribution `json:"trips" unit:"count" doc:"Iterations of one entry"`
-	// IterationCycles covers the entries that iterated more than once.
+	// IterationCycles covers the entries that iterated more than once, but no iteration with a gap.
 	IterationCycles Distribution `json:"iteration_cycles" unit:"cycles" doc:"Length of one iteration"`
 
 	// Cycles is the waves' time in the loop. PrologueCycles and EpilogueCycles
@@ -64,6 +66,14 @@ type Loop struct {
 
 	// Body has the addresses of its instructions, in order.
 	Body []uint64 `json:"-"`
+}
+
+// CyclesEach returns the mean cycles of an iteration, without those that have a gap.
+func (l *Loop) CyclesEach() float64 {
+	if l.BrokenEntries > 0 && l.IterationCycles.Count > 0 {
+		return l.IterationCycles.Mean
+	}
+	return ratio(l.Cycles, l.Iterations)
 }
 
 // A Phase is the code from one barrier to the next.
@@ -169,7 +179,8 @@ func (g *kernelFlow) addLoop(result *Loops, s *flow.Shape, parent *int, depth in
 		CodeObject: header.Address.CodeObject, HeaderPC: header.Address.PC,
 		Iterations: header.Hits, Entries: header.Hits - t.Repeats, IterationCycles: distributionOf(&t.Iterations),
 	}
-	t.Trips.AddMany(1, loop.Entries-t.Trips.Count)
+	loop.BrokenEntries = g.BrokenEntries(s)
+	t.Trips.AddMany(1, loop.Entries-loop.BrokenEntries-t.Trips.Count)
 	loop.Trips = distributionOf(&t.Trips)
 	loop.PrologueCycles, loop.EpilogueCycles = g.Around(s)
 

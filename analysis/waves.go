@@ -107,6 +107,8 @@ func (s *streamWaves) add(b *record.Batch) {
 		slot := e.Place.Index()
 		switch start := &s.starts.At(slot / slotsPerCU)[slot%slotsPerCU]; {
 		case e.Inferred:
+		case e.Broken:
+			*start = 0
 		case e.Start:
 			*start = e.Time + 1
 		case *start != 0:

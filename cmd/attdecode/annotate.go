@@ -129,7 +129,7 @@ func (n *annotateCommand) announce(out listing, id *int, announced map[int]bool,
 	loop := &n.results.Loops.Loops[*id]
 	n.announce(out, loop.Parent, announced, k)
 	out.remark(loop.Depth-1, "┌ loop to %s: %s trips, %s cycles an iteration, %s of wave time", hex(loop.EndPC),
-		figure(loop.Trips.Mean), mean(loop.Cycles, loop.Iterations), display.Percent(loop.Cycles, k.WaveCycles))
+		meanTrips(loop), figure(loop.CyclesEach()), display.Percent(loop.Cycles, k.WaveCycles))
 }
 
 func (n *annotateCommand) printSource(out listing, line *analysis.Line) {

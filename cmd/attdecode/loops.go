@@ -66,7 +66,7 @@ func (c *analysisCommand) printLoops(k *analysis.Kernel, r *analysis.Loops) {
 	t := display.NewTable("loop", ">of wave time", ">entries", ">trips", ">iterations",
 		">cycles each", ">instructions each", ">matrix busy", "source")
 	for _, l := range shown {
-		trips, busy := figure(l.Trips.Mean), ""
+		trips, busy := meanTrips(&l), ""
 		if l.Trips.Min != l.Trips.Max {
 			trips += fmt.Sprintf(" (%s-%s)", display.Count(l.Trips.Min), display.Count(l.Trips.Max))
 		}
@@ -74,7 +74,7 @@ func (c *analysisCommand) printLoops(k *analysis.Kernel, r *analysis.Loops) {
 			busy = orElse(l.SIMDUtilization, percent, "unknown")
 		}
 		t.Add(strings.Repeat("  ", l.Depth-1)+loopName(&l), display.Percent(l.Cycles, k.WaveCycles), display.Count(l.Entries), trips,
-			display.Count(l.Iterations), mean(l.Cycles, l.Iterations), mean(l.Instructions, l.Iterations), busy, inlinestack.Short(l.Source))
+			display.Count(l.Iterations), figure(l.CyclesEach()), mean(l.Instructions, l.Iterations), busy, inlinestack.Short(l.Source))
 	}
 	c.printTable(t)
 	c.printRest(len(shown), len(loops), "loop")
@@ -82,6 +82,13 @@ func (c *analysisCommand) printLoops(k *analysis.Kernel, r *analysis.Loops) {
 		c.printLoop(k, &l)
 		c.printPhases(where(r.Phases, func(p *analysis.Phase) bool { return p.Loop != nil && *p.Loop == l.ID }), l.Iterations, "iteration")
 	}
+}
+
+func meanTrips(l *analysis.Loop) string {
+	if l.Trips.Count == 0 {
+		return "unknown"
+	}
+	return figure(l.Trips.Mean)
 }
 
 func describeSpread(d analysis.Distribution) string {

@@ -36,7 +36,7 @@ func (c *analysisCommand) printLifetimes(l *analysis.Lifetimes) {
 		c.printf("  the %s instruction-traced: %s", display.Count(l.Detailed.Count), describeSpread(l.Detailed))
 	}
 	if l.Cut > 0 {
-		c.printf("  left out, as their end is missing: %s", display.Plural(l.Cut, "instruction-traced wave"))
+		c.printf("  left out, as their end or other tokens are missing: %s", display.Plural(l.Cut, "instruction-traced wave"))
 	}
 	var tallest int64
 	for _, bin := range l.Histogram {

@@ -35,11 +35,14 @@ func (t *Tracker) AddPart(live *wavetime.Wave, part *record.Wave, list *wavetime
 		w.Wave, w.totals = live, t.Kernels.At(int(live.Kernel.ID))
 		p.reset()
 	}
+	p.broken = part.Broken
 	w.totals.nodes, p.position = reuse.Grown(w.totals.nodes, len(sites)), reuse.Grown(p.position, len(sites))
 	nodes, workBefore := w.totals.nodes, p.done.MatrixCycles
 	for steps, start := list.Steps, list.Start; ; steps = steps[1:] {
-		if n := p.runOn(steps, start, nodes, sites); n > 0 {
-			start, steps = steps[n-1].End, steps[n:]
+		if !p.resumed {
+			if n := p.runOn(steps, start, nodes, sites); n > 0 {
+				start, steps = steps[n-1].End, steps[n:]
+			}
 		}
 		if len(steps) == 0 {
 			break
@@ -49,6 +52,9 @@ func (t *Tracker) AddPart(live *wavetime.Wave, part *record.Wave, list *wavetime
 	}
 	w.totals.Matrix.add(w, p.done.MatrixCycles-workBefore, part.Last)
 	if part.Last {
+		if p.broken && !p.resumed {
+			w.distrustPath()
+		}
 		w.leaveLoops(0, w.Cursor, part.Complete)
 	}
 }

@@ -145,6 +145,10 @@ func (g *Graph) Around(s *Shape) (before, after int64) {
 	return before, after
 }
 
+// BrokenEntries counts the entries of a loop whose trips are unknown, because the
+// trace of the wave has a gap.
+func (g *Graph) BrokenEntries(s *Shape) int64 { return g.totals.nodes[s.Header].brokenEntries }
+
 // Called returns the effort in the functions that a site called.
 func (g *Graph) Called(id wavetime.SiteID) Effort { return g.totals.nodes[id].called }
 

@@ -52,6 +52,11 @@ type path struct {
 	previous wavetime.SiteID
 	done     Effort
 	free     int64
+
+	// broken is that of the wave, and resumed is set from its first gap on.
+	broken, resumed bool
+	// interrupted has the loops that it was in at a gap, until it is seen in them again.
+	interrupted []*LoopTotals
 }
 
 func (p *path) reset() {
@@ -108,12 +113,17 @@ func (w *wave) takeTurn(st *wavetime.Step, start int64) {
 		return
 	}
 	if st.Site < wavetime.FirstRealSite {
+		if p.broken && st.Site != wavetime.SiteID(record.CategoryContext) {
+			w.breakPath(start)
+		}
 		p.previous = 0
 		return
 	}
 	w.link(st, start)
 	if at := int(p.position[st.Site]); at < len(p.points) && p.points[at].site == st.Site && at >= p.base {
 		w.repeat(at, start)
+	} else if p.resumed {
+		w.enterAfterGap(st.Site, start)
 	}
 	p.position[st.Site], p.previous = int32(len(p.points)), st.Site
 	p.points = append(p.points, waypoint{start, p.done.MatrixCycles, p.free, st.Site})
@@ -137,7 +147,7 @@ func (w *wave) link(st *wavetime.Step, now int64) {
 	k, p := w.Kernel, &w.path
 	nodes, from := w.totals.nodes, p.previous
 	if from == 0 {
-		nodes[st.Site].root = true
+		nodes[st.Site].root = nodes[st.Site].root || !p.resumed
 		return
 	}
 	p.done.Cycles = now
@@ -214,7 +224,9 @@ func (w *wave) leaveLoops(from int, now int64, whole bool) {
 		if whole || last+1 < len(p.points) {
 			l.Iterations.Add(exit.time - p.points[v.header].time)
 		}
-		l.Trips.Add(v.trips)
+		if !p.resumed {
+			l.Trips.Add(v.trips)
+		}
 		l.Repeats += v.trips - 1
 		if work := exit.work - v.entry.work; work > 0 || l.Work > 0 {
 			end := max(exit.time, exit.free, v.entry.time+work)

@@ -33,12 +33,14 @@ func (e *Effort) Add(other Effort, sign int64) {
 type node struct {
 	// next is the successor seen last, unless it may call or return.
 	next wavetime.SiteID
-	// root is set where a wave or a call begins, or the addresses resume.
+	// root is set where a wave or a call begins, or the addresses resume after missing code.
 	root       bool
 	successors []wavetime.SiteID
 	loop       *LoopTotals
 	// called is the effort in the functions that it called.
 	called Effort
+	// brokenEntries counts the times that a broken wave came to it, but not by iterating.
+	brokenEntries int64
 }
 
 // LoopTotals sums the visits to a loop that iterated at least once.
@@ -92,6 +94,7 @@ func (f *Totals) Merge(other *Totals, ids []wavetime.SiteID) {
 		from, to := &other.nodes[i], &f.nodes[ids[i]]
 		to.root = to.root || from.root
 		to.called.Add(from.called, 1)
+		to.brokenEntries += from.brokenEntries
 		for _, id := range from.successors {
 			to.successors = appendNew(to.successors, ids[id])
 		}

@@ -3,6 +3,8 @@ package core
 import (
 	"cmp"
 	"slices"
+
+	"github.com/attkit/attkit/record"
 )
 
 // A break is a place where a stream lacks tokens or has false ones. Every wave that
@@ -68,11 +70,25 @@ func (c *Core) ZeroRun(offset, length int64) {
 	c.Break(c.Batch.Time)
 }
 
+// dropFalseSamples removes, from a batch with a break, the realtime samples that are
+// far from the one before. The constant clock is slower than the shader's.
+func (c *Core) dropFalseSamples() {
+	const lostTicks = 1 << 24 // far more than a gap takes
+	c.Batch.Realtime = slices.DeleteFunc(c.Batch.Realtime, func(s record.Realtime) bool {
+		last := &c.lastSample
+		if len(c.breaks.fresh) > 0 && last.Ticks != 0 && s.Ticks-last.Ticks+lostTicks > uint64(s.Time-last.Time)+2*lostTicks {
+			return true
+		}
+		*last = s
+		return false
+	})
+}
+
 // breakWaves applies the fresh breaks to the instruction-traced waves.
 func (c *Core) breakWaves() {
 	c.breaks.sort()
 	for _, w := range c.waves {
-		w.Broken = w.Broken || c.breaks.any && w.Record.Kernel == 0 // its start may be what was lost
+		w.Broken = w.Broken || c.breaks.any && w.LacksStart
 		for _, b := range c.breaks.after(w.Record.Begin) {
 			if !w.livesAt(b.time) {
 				// A cut wave's end is only its last instruction, and a break may have taken the rest.

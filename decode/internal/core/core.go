@@ -81,7 +81,8 @@ type Core struct {
 	breaks breaks
 	slots  slots
 	// begins has, for each end in the batch's occupancy, the time of its start.
-	begins []int64
+	begins     []int64
+	lastSample record.Realtime
 }
 
 // Reset begins a stream of the given kind of GPU, in the storage of the one before.

@@ -136,6 +136,9 @@ func (f *Faults) Diagnostics() []record.Diagnostic {
 	add(f.surplusKernels, record.Error, record.Damaged,
 		"damaged: the stream names more than %d kernel addresses, and the rest are left unknown; "+recordAgain, maxKernels)
 	list = append(list, f.others...)
+	if f.zeroRuns.count > 0 {
+		f.Losses = 0 // a token that the zeros cut can read as a report
+	}
 	add(f.Losses, record.Error, record.PacketsLost,
 		"the GPU dropped trace packets (reports: %d), so instructions are missing, and %s; trace fewer SIMDs or counters",
 		f.Losses, leftOut)

@@ -14,8 +14,10 @@ type Wave struct {
 	// Lingering keeps an ended wave from being delivered while it waits for an
 	// address that trails its end.
 	Lingering bool
-	Record    record.Wave
-	ended     bool
+	// LacksStart is set if it is older than the trace, or a break took its start.
+	LacksStart bool
+	Record     record.Wave
+	ended      bool
 }
 
 // OpenWave starts an instruction-traced wave.
@@ -32,7 +34,7 @@ func (c *Core) OpenWave(time int64, place record.Place, kernel record.KernelID, 
 		}
 	}
 	w.Reset(time)
-	w.Hold, w.Lingering, w.ended = 1, false, false
+	w.Hold, w.Lingering, w.LacksStart, w.ended = 1, false, false, false
 	w.Record = record.Wave{ID: c.nextWave, Place: place, Kernel: kernel, Workgroup: workgroup, Begin: time, First: true}
 	if kernel != 0 {
 		w.OpenAnchor(0)
@@ -68,6 +70,7 @@ func (c *Core) Flush() {
 	c.checkSlots()
 	c.breakWaves()
 	c.walkAll()
+	c.dropFalseSamples()
 	if b := &c.breaks; b.any {
 		b.sort()
 		c.breakOccupancy()

@@ -23,8 +23,10 @@ type Decoder struct {
 
 	// resident has, for every wave slot of the engine, its kernel plus 1.
 	resident [1 << 10]record.KernelID
-	counters counters
-	realtime realtime
+	// hasOlderWaves is set once waves without a START are to be expected.
+	hasOlderWaves bool
+	counters      counters
+	realtime      realtime
 }
 
 // sizes holds the length of each type of token, in 2-byte units, a nibble each.

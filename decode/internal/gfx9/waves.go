@@ -13,6 +13,8 @@ const (
 	maxBacklog = 256
 	// A WAVE_START with more lanes than this marks a context save or restore.
 	maxLanes = 64
+	// If the target CU has waves that are older than the trace, one issues by this cycle.
+	olderWavesShowBy = 1 << 14
 )
 
 // presence says whether a wave's tokens count, and what brings it back if not.
@@ -129,6 +131,7 @@ func (d *Decoder) start(word uint64, time int64) {
 	launches := token.Gfx9StartCount.Of(word) <= maxLanes
 	if !launches {
 		d.ExcuseSlot(place)
+		d.hasOlderWaves = true
 		if s != nil {
 			s.switchContext(time)
 			return
@@ -189,6 +192,10 @@ func (d *Decoder) instOfAnyWave(word uint64, time int64) {
 			CU: d.Batch.Info.TracedCU, SIMD: uint8(token.Gfx9InstSIMD.Of(word)), Slot: uint8(token.Gfx9InstSlot.Of(word)),
 		}
 		s.open(d.OpenWave(time, place, 0, -1))
+		s.wave.LacksStart = true
+		if d.hasOlderWaves = d.hasOlderWaves || time < olderWavesShowBy; !d.hasOlderWaves {
+			d.Unpaired(0, time)
+		}
 	case s.running != nil:
 		d.inst(s, word, time)
 	case s.presence == away && token.Gfx9InstKind.Of(word) == kindPCWrite:

@@ -152,7 +152,7 @@ func statusDiagnostics(s manifest.Stream) []record.Diagnostic {
 		return []record.Diagnostic{record.Diagnosticf(record.Error, record.CaptureFault,
 			"the GPU reported a memory fault while writing this stream, so it may be incomplete or wrong; capture again")}
 	case manifest.Empty:
-		return []record.Diagnostic{record.Diagnosticf(record.Warning, record.EmptyStream,
+		return []record.Diagnostic{record.Diagnosticf(record.Error, record.EmptyStream,
 			"this shader engine wrote no trace; run `attcapture doctor`, or choose another with --engine-mask")}
 	}
 	return nil
