@@ -137,9 +137,6 @@ func TestDamagedPagesOfRealStreams(t *testing.T) {
 					assert.Less(t, v.cycles, 2*sound.cycles, "%s, at %d", s.name, at)
 				}
 			}
-			if len(z.kinds) > len(sound.kinds)+1 || len(d.kinds) > len(sound.kinds)+1 || !d.named && sound.addressed > 0 { //DBG
-				t.Log("DBG", s.name, at, sound.cycles, z, d) //DBG
-			} //DBG
 			if !d.named {
 				missed++
 			}
