@@ -161,3 +161,25 @@ func TestJoinedRecordingsAreSound(t *testing.T) {
 		assert.Equal(t, 5*sound.addressed, joined.addressed, s.name)
 	}
 }
+
+func TestDeadEngineIsAnErrorThatAdvisesAnother(t *testing.T) {
+	files := capture()
+	files["42_7_shader_engine_1_3.att"] = slices.Concat(marked(1, "svw")[:token.HeaderSize], make([]byte, pageSize))
+	trace := open(t, att.Options{}, files.write(t))
+	summary, err := analysis.Summarize(t.Context(), trace)
+	require.NoError(t, err)
+	require.Len(t, summary.Diagnostics, 1)
+	d := summary.Diagnostics[0]
+	assert.Equal(t, []any{record.Error, record.EmptyStream, 1}, []any{d.Severity, d.Kind, d.Stream.SE})
+	assert.Contains(t, d.Message, "another engine")
+}
+
+func TestDamageDoesNotRefuseTheCodeObject(t *testing.T) {
+	s := marked(1, "svvwsvvw")
+	files := fileSet{"42_gfx942_code_object_id_1.out": object("_Z4gemmv", "svvwsvvw")}
+	files["42_7_shader_engine_0_3.att"] = slices.Concat(s[:len(s)-64], make([]byte, pageSize), s[len(s)-32:])
+	got := read(t, att.Options{}, files.write(t))
+	assert.Equal(t, []record.DiagnosticKind{record.Damaged}, got.kinds)
+	require.Len(t, got.waves, 1)
+	assert.Contains(t, got.waves[0], "gemm()")
+}

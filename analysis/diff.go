@@ -228,7 +228,7 @@ func compareLoops(before, after *side, p pair[*Loop]) LoopChange {
 		StartPCBefore: ifKnown(p.before != nil, a.StartPC), StartPCAfter: ifKnown(p.after != nil, b.StartPC), Depth: max(a.Depth, b.Depth),
 		Change:          between(ratio(a.Cycles, before.Waves), ratio(b.Cycles, after.Waves)),
 		Trips:           between(a.Trips.Mean, b.Trips.Mean),
-		IterationCycles: between(ratio(a.Cycles, a.Iterations), ratio(b.Cycles, b.Iterations)),
+		IterationCycles: between(a.CyclesEach(), b.CyclesEach()),
 		Spread:          between(a.IterationCycles.StdDev, b.IterationCycles.StdDev),
 	}
 }

@@ -81,6 +81,11 @@ type KernelSummary struct {
 	// Findings has the few things that cost most, the largest first.
 	Findings []Finding `json:"findings"`
 
+	// BrokenWaves and BrokenCycles are the part of DetailedWaves and DetailedCycles
+	// that lived through lost or damaged tokens.
+	BrokenWaves  int64 `json:"broken_waves"`
+	BrokenCycles int64 `json:"broken_cycles"`
+
 	// KernelID is the kernel's [Kernel.ID], which is the same whichever analyses run.
 	KernelID int `json:"kernel_id"`
 }
@@ -91,8 +96,10 @@ func (k *KernelSummary) Compare(other *KernelSummary) int {
 	return largerFirst(size{k.Instructions, k.WaveCycles}, size{other.Instructions, other.WaveCycles})
 }
 
-// MeanWaveCycles returns the mean duration of the instruction-traced waves, or 0.
-func (k *KernelSummary) MeanWaveCycles() float64 { return ratio(k.DetailedCycles, k.DetailedWaves) }
+// MeanWaveCycles returns the mean duration of the instruction-traced waves that are not broken, or 0.
+func (k *KernelSummary) MeanWaveCycles() float64 {
+	return ratio(k.DetailedCycles-k.BrokenCycles, k.DetailedWaves-k.BrokenWaves)
+}
 
 // StateCycles sums the time that waves spent in each [record.State].
 type StateCycles struct {
@@ -136,6 +143,8 @@ type kernelTotals struct {
 	states        stateTally
 	byCode        wavetime.CodeTable[tally]
 	resident      [gpu.SIMDsPerCU]pipes.Stretches
+
+	brokenWaves, brokenCycles int64
 }
 
 type streamSummary struct {
@@ -177,6 +186,9 @@ func (k *kernelTotals) add(w *record.Wave, reach int64) int64 {
 		k.waves++
 		k.cycles += w.End - w.Begin
 		until = w.End
+		if w.Broken {
+			k.brokenWaves, k.brokenCycles = k.brokenWaves+1, k.brokenCycles+w.End-w.Begin
+		}
 	}
 	if reach > w.Begin {
 		k.resident[w.Place.SIMD%gpu.SIMDsPerCU].Add(w.Begin, until, 0)
@@ -250,6 +262,7 @@ func (s *streamSummary) merge(kernels []streamKernel) {
 func (k *kernelDetail) merge(totals *kernelTotals, code []record.Code) {
 	k.DetailedWaves += totals.waves
 	k.DetailedCycles += totals.cycles
+	k.BrokenWaves, k.BrokenCycles = k.BrokenWaves+totals.brokenWaves, k.BrokenCycles+totals.brokenCycles
 	k.States.Exec += totals.states.of(record.StateExec)
 	k.States.Wait += totals.states.of(record.StateWait)
 	k.States.Stall += totals.states.of(record.StateStall)

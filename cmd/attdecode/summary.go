@@ -141,8 +141,12 @@ func (a *app) printKernel(k kernelRow, oneOfMany bool) {
 	if k.Instructions == 0 {
 		return
 	}
-	a.printField("Traced", "%s on the target CU, mean wave duration %s cycles, %s", display.Plural(k.DetailedWaves, "wave"),
-		display.Round(k.MeanWaveCycles()), display.Plural(k.Instructions, "instruction"))
+	duration := "unknown"
+	if k.MeanWaveCycles() > 0 {
+		duration = display.Round(k.MeanWaveCycles()) + " cycles"
+	}
+	a.printField("Traced", "%s on the target CU, mean wave duration %s, %s", display.Plural(k.DetailedWaves, "wave"),
+		duration, display.Plural(k.Instructions, "instruction"))
 	total := k.States.Total()
 	a.printField("Wave time", "exec %s, wait %s, stall %s, idle %s", display.Percent(k.States.Exec, total),
 		display.Percent(k.States.Wait, total), display.Percent(k.States.Stall, total), display.Percent(k.States.Idle, total))

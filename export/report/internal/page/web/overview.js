@@ -138,7 +138,7 @@ function loopsCard(kernel, code) {
         const { trips, iteration_cycles: each } = loop;
         return [
           h("span", { style: { "padding-left": `${loop.depth - 1}em` } }, rangeLink(loop)), innermost(loop.source),
-          trips.min === trips.max ? count(trips.min) : `${count(trips.min)} to ${count(trips.max)}`, count(loop.iterations),
+          trips.count === 0 ? "–" : trips.min === trips.max ? count(trips.min) : `${count(trips.min)} to ${count(trips.max)}`, count(loop.iterations),
           each.count > 0 ? count(each.mean) : "–", each.count > 0 ? `${count(each.p10)} to ${count(each.p90)}` : "–",
           share(loop.prologue_cycles), h("b", {}, share(loop.cycles)), share(loop.epilogue_cycles),
           loop.matrix_instructions > 0 ? percent(loop.simd_utilization) : "–",
