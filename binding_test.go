@@ -45,7 +45,8 @@ func TestMarkersThatFollowTheWaves(t *testing.T) {
 		head.EnableMarkers(0)
 		tail := encode.New(9)
 		tail.Load(0, 1, base, 1<<16)
-		stream := bytes.Join([][]byte{head.Bytes(), make([]byte, padding+10), tail.Bytes()[18:]}, nil)
+		filler := bytes.Repeat([]byte{0x10, 0}, padding/2+5) // so many zeros would be damage
+		stream := bytes.Join([][]byte{head.Bytes(), filler, tail.Bytes()[18:]}, nil)
 		assert.Equal(t, digest{waves: []string{"1/0 k 3/3"}}, read(t, att.Options{}, fileSet{streamName: stream, objectName: object("k", "sv")}.write(t)))
 	}
 }

@@ -46,7 +46,10 @@ func checkInvariants(t *testing.T, r *analysis.Results) {
 	}
 	for _, l := range r.Loops.Loops {
 		share(l.SIMDUtilization, l.WaveUtilization)
-		assert.InDelta(t, l.Iterations, l.Trips.Mean*float64(l.Entries), 0.01)
+		if l.BrokenEntries == 0 {
+			assert.InDelta(t, l.Iterations, l.Trips.Mean*float64(l.Entries), 0.01)
+		}
+		assert.LessOrEqual(t, l.Trips.Mean*float64(l.Trips.Count), float64(l.Iterations)+0.01)
 	}
 	for _, m := range r.Loops.Matrix {
 		share(m.SIMDUtilization, m.WaveUtilization, m.MinWaveUtilization, m.MaxWaveUtilization)

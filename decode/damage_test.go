@@ -129,6 +129,16 @@ func TestCodeThatFailsEveryWaveIsNoDamage(t *testing.T) {
 	})
 }
 
+func TestWavesAfterDamageAreNotWalkedThroughOtherCode(t *testing.T) {
+	s := launched(11)
+	s.Start(100, elsewhere)
+	s.Start(200, elsewhere).End(300)
+	runLoop(s, 11, slot0, 400, 0, 0)
+	r := decodeBytes(t, s.Bytes(), program(t, 11, aSALU, aSALU, aVALU, "s_branch 65532"))
+	r.requireOnly(t, record.Damaged, "(1 instruction-traced)")
+	assert.Equal(t, slices.Repeat([]int{-1}, len(r.lines(0))-1), r.lines(0)[1:])
+}
+
 func TestZeroRuns(t *testing.T) {
 	const window = 60 << 10
 	eachGeneration(t, generations, func(t *testing.T, generation int) {

@@ -124,7 +124,7 @@ func (ww *waveWriter) changeState(w *wave, to record.State) {
 func (ww *waveWriter) end(se int, w *wave, part *record.Wave) {
 	extension := viewerdir.WaveExtension{
 		Kernel: uint32(ww.ids.Kernel(part.Kernel)), Complete: part.Complete, Workgroup: int8(part.Workgroup),
-		ContextSaves: uint32(part.ContextSaves), Mismatches: uint32(part.Mismatches),
+		ContextSaves: uint32(part.ContextSaves), Mismatches: uint32(part.Mismatches), Broken: part.Broken,
 	}
 	quiet := w.instructions == 0 && w.timeline.count < 3 // rocprofv3's rule, on which the files' numbers depend
 	w.timeline.moveTo(w.file, `],"timeline":[`, "]")

@@ -131,6 +131,9 @@ func (f *Faults) Diagnostics() []record.Diagnostic {
 			f.abandonedAt)
 	}
 	leftOut := fmt.Sprintf("the waves then running (%d instruction-traced) are left out of lifetimes and trip counts", f.brokenWaves)
+	if f.brokenWaves == 0 {
+		leftOut = "waves may be missing"
+	}
 	damages, damage := f.damage()
 	add(damages, record.Error, record.Damaged, "damaged: %s, so %s; "+recordAgain, damage, leftOut)
 	add(f.surplusKernels, record.Error, record.Damaged,
@@ -140,7 +143,7 @@ func (f *Faults) Diagnostics() []record.Diagnostic {
 		f.Losses = 0 // a token that the zeros cut can read as a report
 	}
 	add(f.Losses, record.Error, record.PacketsLost,
-		"the GPU dropped trace packets (reports: %d), so instructions are missing, and %s; trace fewer SIMDs or counters",
+		"the GPU dropped trace packets (reports: %d), so %s; trace fewer SIMDs or counters",
 		f.Losses, leftOut)
 	if damages > 0 {
 		// Damage causes all of these, and their advice would mislead.

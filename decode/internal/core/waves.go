@@ -80,6 +80,8 @@ func (c *Core) Flush() {
 		b.fresh, b.earlier = b.fresh[:0], b.latest
 	}
 	for _, w := range c.waves {
+		// Damage may have taken its launch, and left it the kernel of the one before.
+		w.Broken = w.Broken || w.Puzzled() && c.Faults.damaged()
 		progress := w.progress()
 		insts, states := c.Walker.Advance(&w.Track, progress)
 		w.Record.Last, w.Record.Mismatches, w.Record.Broken = progress.Ended, w.Mismatches, w.Broken

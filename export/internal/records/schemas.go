@@ -104,7 +104,7 @@ func Schemas() []*table.Schema {
 		waves: schema("waves", "One row for each instruction-traced wave",
 			id("wave", "Id of the wave, from 0"), dispatch, se, sa, cu, simd, slot,
 			cycles("begin", "Time of the wave's start"), cycles("end", "Time of its end, or of its last activity if it is not complete"),
-			kernel, flag("complete", "False if the trace or the time range lacks the wave's end"), workgroup,
+			kernel, flag("complete", "False if the trace or the time range lacks the wave's end, or tokens were lost in its life"), workgroup,
 			column("context_saves", table.Int32, "count", "Times the wave was saved to memory or restored"),
 			column("mismatches", table.Int64, "count", "Places where the code disagreed with the trace; addresses after one are doubtful"), stream),
 		instructions: schema("instructions", "One row for each executed instruction; a wave's rows are in order",

@@ -125,6 +125,7 @@ type WaveExtension struct {
 	Workgroup    int8   `json:"workgroup"`
 	ContextSaves uint32 `json:"context_saves"`
 	Mismatches   uint32 `json:"mismatches"`
+	Broken       bool   `json:"broken,omitempty"`
 }
 
 // QuietWavesKey is the key of the index that maps each engine to its quiet waves.

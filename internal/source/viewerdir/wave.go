@@ -90,7 +90,7 @@ func (r *reader) openWave(entry waveEntry) *liveWave {
 	if x := file.extension; x != nil {
 		w.described = true
 		w.part.Kernel, w.part.Workgroup, w.part.Complete = r.code.byKernelID[int64(x.Kernel)], int(max(x.Workgroup, -1)), w.part.Complete && x.Complete
-		w.part.ContextSaves, w.part.Mismatches = int(x.ContextSaves), int(x.Mismatches)
+		w.part.ContextSaves, w.part.Mismatches, w.part.Broken = int(x.ContextSaves), int(x.Mismatches), x.Broken
 	} else if start, ok := r.code.functionAt(r.code.code[w.instructions.next.Code].Address); ok && w.part.Kernel == 0 {
 		w.part.Kernel = r.code.byFunction[start]
 	}
