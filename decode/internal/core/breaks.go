@@ -74,9 +74,13 @@ func (c *Core) ZeroRun(offset, length int64) {
 // far from the one before. The constant clock is slower than the shader's.
 func (c *Core) dropFalseSamples() {
 	const lostTicks = 1 << 24 // far more than a gap takes
+	if n := len(c.Batch.Realtime); n > 0 && len(c.breaks.fresh) == 0 {
+		c.lastSample = c.Batch.Realtime[n-1]
+		return
+	}
 	c.Batch.Realtime = slices.DeleteFunc(c.Batch.Realtime, func(s record.Realtime) bool {
 		last := &c.lastSample
-		if len(c.breaks.fresh) > 0 && last.Ticks != 0 && s.Ticks-last.Ticks+lostTicks > uint64(s.Time-last.Time)+2*lostTicks {
+		if last.Ticks != 0 && s.Ticks-last.Ticks+lostTicks > uint64(s.Time-last.Time)+2*lostTicks {
 			return true
 		}
 		*last = s

@@ -51,6 +51,10 @@ func (t *Track) lose() {
 // that instruction is now known. It returns false if it needs more instructions.
 func (w *walk) seek(i int) bool {
 	s := &w.search
+	if w.effort < 0 {
+		s.attempts = 0
+		return true
+	}
 	if len(s.places) == 1 {
 		fits, decided := w.fitsFrom(s.places[0], i)
 		if !decided {
@@ -69,9 +73,6 @@ func (w *walk) seek(i int) bool {
 	s.places, w.spare = w.advanceAll(w.spare[:0], from, w.Insts[i].Category), s.places
 	if len(s.places) == 0 {
 		s.attempts--
-	}
-	if w.effort < 0 {
-		s.attempts = 0
 	}
 	return true
 }
