@@ -28,8 +28,8 @@ type search struct {
 // A searcher is what the searches of one stream share.
 type searcher struct {
 	effort int
-	// reachable has the instructions that can be reached from entry.
-	entry     record.CodeID
+	// reachable has the instructions that can be reached from origin.
+	origin    record.CodeID
 	reachable []record.CodeID
 	// marks is indexed by CodeID. An instruction is in the set being built if it has the latest mark.
 	marks        []int
@@ -67,7 +67,7 @@ func (w *walk) seek(i int) bool {
 	}
 	from := s.places
 	if len(from) == 0 {
-		from = w.reachableFrom(w.Track.entry)
+		from = w.reachableFrom(w.entry)
 	}
 	w.effort -= len(from)
 	s.places, w.spare = w.advanceAll(w.spare[:0], from, w.Insts[i].Category), s.places
@@ -133,7 +133,7 @@ func (k *Walker) addOnce(set []record.CodeID, id record.CodeID) []record.CodeID 
 // reachableFrom returns the instructions that direct branches can reach from an entry,
 // or none if they are too many.
 func (k *Walker) reachableFrom(entry record.CodeID) []record.CodeID {
-	if entry == k.entry {
+	if entry == k.origin {
 		return k.reachable
 	}
 	k.mark++
@@ -151,6 +151,6 @@ func (k *Walker) reachableFrom(entry record.CodeID) []record.CodeID {
 	if len(found) > maxReachable {
 		found = found[:0]
 	}
-	k.entry, k.reachable = entry, found
+	k.origin, k.reachable = entry, found
 	return found
 }

@@ -126,7 +126,7 @@ walking:
 			}
 			w.cursor, w.anchored = w.at(a.address), true
 			if !w.Entered {
-				w.Track.entry = w.cursor
+				w.entry = w.cursor
 			}
 			w.jumped, w.search.attempts = w.walked || i > 0, 0
 			w.Entered = w.Entered || w.cursor != 0
