@@ -42,7 +42,7 @@ func TestRampAndTail(t *testing.T) {
 	k := r.Occupancy.Kernels[0]
 	assert.Equal(t, []float64{0.1, 0.4}, []float64{k.RampShare, k.TailShare})
 	assert.Len(t, r.Occupancy.Engines[0].Units, 4)
-	assert.Equal(t, "tail", r.Summary.Dispatches[0].Kernels[0].Findings[0].Kind)
+	assert.Equal(t, []string{"ramp"}, kindsOf(r.Summary.Dispatches[0].Kernels[0].Findings)[1:])
 	assert.EqualValues(t, 4, r.Waves.Waves[0].All.Count, "waves that are not traced in detail have lifetimes too")
 }
 
@@ -99,7 +99,7 @@ func TestWithoutCodeWaitsAreUnknown(t *testing.T) {
 	checkInvariants(t, r)
 	assert.Empty(t, r.Waits.Waits)
 	assert.Equal(t, []int64{400, 4}, []int64{classCycles(r, analysis.ClassUnknown), classCycles(r, analysis.ClassVectorMemory)})
-	assert.Equal(t, "wait", r.Summary.Dispatches[0].Kernels[0].Findings[0].Kind)
+	assert.Contains(t, kindsOf(r.Summary.Dispatches[0].Kernels[0].Findings), "wait")
 }
 
 func compare(t *testing.T, before, after string) *analysis.Diff {

@@ -76,7 +76,7 @@ func (g *kernelFlow) floorOf(s *flow.Shape, loop *Loop) LoopFloor {
 	return LoopFloor{
 		CodeObject: loop.CodeObject, StartPC: loop.StartPC, EndPC: loop.EndPC, Depth: loop.Depth, Source: loop.Source,
 		Share: ratio(loop.Cycles, g.kernel.WaveTime), Pipe: pipeNames[busiest], FloorCycles: pipes[busiest],
-		IterationCycles: max(ratio(loop.Cycles, loop.Iterations), ratio(t.SIMDCycles, t.Iterations.Count)),
+		IterationCycles: max(loop.CyclesEach(), ratio(t.SIMDCycles, t.Iterations.Count)),
 		WavesPerSIMD:    max(1, ratio(t.WaveCycles, t.SIMDCycles)),
 	}
 }

@@ -53,17 +53,20 @@ its counterpart in each of the others. Captures of one ISA are reruns, and give 
 }
 
 func (a *app) printRanking(r *analysis.Ranking) {
-	a.printField("Kernel", "%s", display.Shorten(r.Variants[0].Kernel, 2*screenWidth))
+	oneName := !slices.ContainsFunc(r.Variants, func(v analysis.Variant) bool { return v.Kernel != r.Variants[0].Kernel })
+	if oneName {
+		a.printField("Kernel", "%s", display.Shorten(r.Variants[0].Kernel, 2*screenWidth))
+	}
 	a.printField("Noise", "%s", orElse(r.Noise, func(n float64) string { return "reruns of one ISA differ by up to " + percent(n) },
 		"not measured; add a second capture of one variant"))
-	t := display.NewTable(">rank", "variant", ">ISA", ">time", ">cycles", ">to fastest", ">matrix", "bound", "main finding")
+	t := display.NewTable(">rank", "variant", "kernel", ">ISA", ">time", ">cycles", ">to fastest", ">matrix", "bound", "main finding")
 	number := func(n int) string { return fmt.Sprint(n) }
 	for _, v := range r.Variants {
 		relative := orElse(v.Relative, func(x float64) string { return fmt.Sprintf("%.2f×", x) }, "")
 		if v.Verdict == analysis.VerdictSame && *v.Rank > 1 {
 			relative = "≈ " + relative
 		}
-		t.Add(orElse(v.Rank, number, "-"), v.Name, orElse(v.ISA, number, "?"), orElse(v.TimeUS, microseconds, ""), display.Round(v.Cycles), relative,
+		t.Add(orElse(v.Rank, number, "-"), v.Name, map[bool]string{false: display.Shorten(v.Kernel, 24)}[oneName], orElse(v.ISA, number, "?"), orElse(v.TimeUS, microseconds, ""), display.Round(v.Cycles), relative,
 			orElse(v.MatrixUtilization, percent, ""), string(v.Bound)+map[bool]string{true: " (ceiling)"}[v.AtCeiling],
 			orElse(v.Finding, func(f analysis.Finding) string {
 				return fmt.Sprintf("%s, at most %.0f%%", spaced(f.Kind), 100*f.AtMost)

@@ -158,8 +158,12 @@ func (a *app) printKernel(k kernelRow) {
 	if k.Instructions == 0 {
 		return
 	}
-	a.printField("Traced", "%s on the target CU, mean wave duration %s cycles, %s", display.Plural(k.DetailedWaves-k.EmptyWaves, "wave"),
-		display.Round(k.MeanWaveCycles()), display.Plural(k.Instructions, "instruction"))
+	duration := "unknown"
+	if k.MeanWaveCycles() > 0 {
+		duration = display.Round(k.MeanWaveCycles()) + " cycles"
+	}
+	a.printField("Traced", "%s on the target CU, mean wave duration %s, %s", display.Plural(k.DetailedWaves-k.EmptyWaves, "wave"),
+		duration, display.Plural(k.Instructions, "instruction"))
 	a.printEmptyWaves(k.EmptyWaves)
 	total := k.States.Total()
 	a.printField("Wave time", "exec %s, wait %s, stall %s, idle %s", display.Percent(k.States.Exec, total),

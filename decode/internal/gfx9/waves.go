@@ -13,6 +13,8 @@ const (
 	maxBacklog = 256
 	// A WAVE_START with more lanes than this marks a context save or restore.
 	maxLanes = 64
+	// If the target CU has waves that are older than the trace, one issues by this cycle.
+	olderWavesShowBy = 1 << 14
 )
 
 // presence says whether a wave's tokens count, and what brings it back if not.
@@ -38,14 +40,17 @@ type slot struct {
 	// message is when the latest barrier entry, s_sendmsg or s_endpgm issued.
 	message  int64
 	presence presence
+	// paired is set while each ISSUE must have its INST token: from a START until
+	// a trap or context save.
+	paired bool
 }
 
 func (s *slot) open(w *core.Wave) {
-	*s = slot{wave: w, running: w, refused: never, refusedBefore: never}
+	*s = slot{wave: w, running: w, refused: never, refusedBefore: never, paired: w.Record.Kernel != 0}
 }
 
 func (s *slot) become(p presence) {
-	s.presence, s.running = p, nil
+	s.presence, s.running, s.paired = p, nil, false
 	if p == running {
 		s.running = s.wave
 	}
@@ -74,6 +79,20 @@ func (s *slot) abandonPending(keep int) {
 		s.wave.Insts[len(s.wave.Insts)-s.backlog].Stall = 0
 		s.backlog--
 		s.skipSettled()
+	}
+}
+
+// forgetPending keeps the INST tokens after a gap from going to instructions before it.
+func (d *Decoder) forgetPending() {
+	for i := range d.slots {
+		d.slots[i].abandonPending(0)
+	}
+}
+
+// unpaired takes an ISSUE or INST token whose partner is missing.
+func (d *Decoder) unpaired(s *slot, time int64) {
+	if s.paired {
+		d.Unpaired(s.wave.Record.Begin, time)
 	}
 }
 
@@ -109,18 +128,26 @@ func (d *Decoder) residentAt(word uint64) *record.KernelID {
 func (d *Decoder) start(word uint64, time int64) {
 	place := placeOf(word)
 	s := d.tracedSlot(place)
-	if s != nil && token.Gfx9StartCount.Of(word) > maxLanes {
-		s.switchContext(time)
-		return
+	launches := token.Gfx9StartCount.Of(word) <= maxLanes
+	if !launches {
+		d.ExcuseSlot(place)
+		d.hasOlderWaves = true
+		if s != nil {
+			s.switchContext(time)
+			return
+		}
 	}
 	queue := record.Queue{Engine: uint8(token.Gfx9StartEngine.Of(word)), Pipe: uint8(token.Gfx9StartPipe.Of(word))}
 	kernel, workgroup := d.Kernel(queue), token.Gfx9StartWorkgroup.Of(word)
 	resident := d.residentAt(word)
-	if *resident == 0 {
+	if *resident == 0 || launches && (s == nil || s.presence == running) {
 		d.Batch.Occupancy = append(d.Batch.Occupancy,
 			record.Occupancy{Time: time, Kernel: kernel, Place: place, Start: true, Queue: queue, Workgroup: int8(workgroup)})
 	}
 	*resident = kernel + 1
+	if s != nil && s.running != nil {
+		s.cut()
+	}
 	if s != nil && s.wave == nil {
 		s.open(d.OpenWave(time, place, kernel, int(workgroup)))
 	}
@@ -143,6 +170,9 @@ func (d *Decoder) end(word uint64, time int64) {
 		if s.running == nil {
 			return
 		}
+		if s.backlog > 0 {
+			d.unpaired(s, time)
+		}
 		s.finish(time)
 	}
 	if resident := d.residentAt(word); *resident != 0 {
@@ -162,6 +192,10 @@ func (d *Decoder) instOfAnyWave(word uint64, time int64) {
 			CU: d.Batch.Info.TracedCU, SIMD: uint8(token.Gfx9InstSIMD.Of(word)), Slot: uint8(token.Gfx9InstSlot.Of(word)),
 		}
 		s.open(d.OpenWave(time, place, 0, -1))
+		s.wave.LacksStart = true
+		if d.hasOlderWaves = d.hasOlderWaves || time < olderWavesShowBy; !d.hasOlderWaves {
+			d.Unpaired(0, time)
+		}
 	case s.running != nil:
 		d.inst(s, word, time)
 	case s.presence == away && token.Gfx9InstKind.Of(word) == kindPCWrite:
