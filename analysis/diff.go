@@ -84,6 +84,9 @@ type KernelDiff struct {
 	Warnings []Warning `json:"warnings"`
 	// Findings has those of either trace, paired by kind.
 	Findings []FindingChange `json:"findings"`
+	// KernelID and KernelIDAfter are its [Kernel.ID] in each trace, since names can repeat.
+	KernelID      int `json:"kernel_id_before" unit:"id" doc:"Row of the first trace's kernels table"`
+	KernelIDAfter int `json:"kernel_id_after" unit:"id" doc:"Row of the second trace's kernels table"`
 }
 
 // Slower reports whether the kernel's mean wave duration rose by more than a share.
@@ -208,6 +211,7 @@ func largestChange(a, b Change) int { return cmp.Compare(math.Abs(b.Delta), math
 func compareKernels(before, after *side) KernelDiff {
 	d := KernelDiff{
 		Kernel: before.Name, KernelAfter: after.Name, Detailed: before.lives.detailed.Count > 0 && after.lives.detailed.Count > 0,
+		KernelID: before.ID, KernelIDAfter: after.ID,
 		Classes: []ClassChange{}, Loops: []LoopChange{}, Opcodes: []OpcodeChange{}, Instructions: []InstructionChange{},
 	}
 	both := func(figure func(*side) noise.Estimate) Change { return change(figure(before), figure(after)) }

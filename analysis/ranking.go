@@ -48,6 +48,8 @@ type Variant struct {
 	Diagnosis
 	// Finding is its first, or nil.
 	Finding *Finding `json:"finding" doc:"Main finding"`
+	// KernelID is its [Kernel.ID] in its own trace, or nil if that has no kernel.
+	KernelID *int `json:"kernel_id" unit:"id" doc:"Row of that trace's kernels table"`
 }
 
 // Rank ranks the longest kernel of the first trace against its counterparts in the others:
@@ -103,7 +105,7 @@ func counterpart(first *kernel, o *outcome) (k *kernel, alike bool) {
 func variantOf(name string, e *KernelExplanation) Variant {
 	v := Variant{
 		Name: name, Kernel: e.Name, Cycles: e.Cycles, Timing: e.Timing, Verdict: VerdictUnknown,
-		MatrixUtilization: e.MatrixUtilization, Diagnosis: e.Diagnosis,
+		MatrixUtilization: e.MatrixUtilization, Diagnosis: e.Diagnosis, KernelID: new(e.ID),
 	}
 	if len(e.Findings) > 0 {
 		v.Finding = &e.Findings[0]

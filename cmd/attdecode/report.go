@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -31,7 +32,7 @@ type reportCommand struct {
 func newReport(a *app) *cobra.Command {
 	r := &reportCommand{app: a}
 	command := &cobra.Command{
-		Use:   "report [-o FILE] {INPUT... | --diff BEFORE AFTER}",
+		Use:   "report [-o FILE] {INPUT... | --diff BEFORE AFTER...}",
 		Short: "Write one HTML page with findings, timeline, instructions and source",
 		Long: `Writes one HTML page that opens offline in any browser. Its totals cover the whole
 trace. Its timeline has as many instructions as fit --detail-size, starting with
@@ -45,14 +46,14 @@ files that came from outside the inputs and --source-dir.`,
 		PreRunE: func(_ *cobra.Command, inputs []string) error { return r.check(inputs) },
 		RunE: func(command *cobra.Command, inputs []string) error {
 			if r.diff {
-				return r.run(command.Context(), inputs[:1], inputs[1:])
+				return r.run(command.Context(), slices.Collect(slices.Chunk(inputs, 1))...)
 			}
 			return r.run(command.Context(), inputs)
 		},
 	}
 	flags := command.Flags()
 	flags.StringVarP(&r.output, "output", "o", "report.html", "the `FILE` to write, or - for standard output")
-	flags.BoolVar(&r.diff, "diff", false, "compare two traces")
+	flags.BoolVar(&r.diff, "diff", false, "compare each later trace with the first, and rank them")
 	flags.Float64Var(&r.detailMiB, "detail-size", report.DefaultDetailBytes/mebibyte,
 		"spend at most this many `MiB` on the timeline's instructions")
 	flags.BoolVar(&r.noSource, "no-source", false, "leave out the text of source files")
@@ -64,8 +65,8 @@ func (r *reportCommand) check(inputs []string) error {
 	const most = report.MaxDetailBytes / mebibyte
 	info, err := os.Stat(r.output)
 	switch {
-	case r.diff && len(inputs) != 2:
-		return usagef("--diff takes two inputs, BEFORE and AFTER, not %d", len(inputs))
+	case r.diff && (len(inputs) < 2 || len(inputs) > report.MaxVariants):
+		return usagef("--diff takes two inputs, BEFORE and AFTER, or up to %d variants, not %d", report.MaxVariants, len(inputs))
 	case !(r.detailMiB >= 0 && r.detailMiB <= most):
 		return usagef("--detail-size must be from 0 to %d MiB", most)
 	case r.output == "-" && r.json:
@@ -85,7 +86,7 @@ func isFile(path string, file os.FileInfo) bool {
 	return err == nil && os.SameFile(info, file)
 }
 
-// run writes the report of one trace, or of two to compare.
+// run writes the report of one trace, or of several to compare.
 func (r *reportCommand) run(ctx context.Context, pathLists ...[]string) error {
 	var inputs []report.Input
 	givenDirs := slices.Clip(r.sourceDirs)
@@ -97,7 +98,7 @@ func (r *reportCommand) run(ctx context.Context, pathLists ...[]string) error {
 			return err
 		}
 		defer trace.Close()
-		input := report.Input{Trace: trace, Name: traceName(paths)}
+		input := report.Input{Trace: trace, Name: traceName(paths, pathLists), Arguments: r.arguments(paths)}
 		if !r.noSource {
 			input.Sources = trace.Sources(r.sourceDirs...)
 		}
@@ -107,7 +108,7 @@ func (r *reportCommand) run(ctx context.Context, pathLists ...[]string) error {
 	err := r.toOutput(inputs, func(w io.Writer) error {
 		defer r.progress.clear()
 		if r.diff {
-			return report.WriteDiff(ctx, w, inputs[0], inputs[1], options)
+			return report.WriteVariants(ctx, w, inputs, options)
 		}
 		return report.Write(ctx, w, inputs[0], options)
 	})
@@ -132,10 +133,23 @@ func (r *reportCommand) run(ctx context.Context, pathLists ...[]string) error {
 	return err
 }
 
-func traceName(paths []string) string {
-	name := "standard input"
-	if absolute, err := filepath.Abs(paths[0]); err == nil && paths[0] != "-" {
-		name = filepath.Base(absolute)
+// arguments returns those that read a trace again, without --dispatch, which the page adds.
+func (r *reportCommand) arguments(paths []string) string {
+	r.inputs = paths
+	return strings.TrimPrefix(strings.Join(r.sameSelection(new(0)), " "), "--dispatch 0 ")
+}
+
+// traceName is the last part of a trace's path, or the path as given if another ends alike.
+func traceName(paths []string, all [][]string) string {
+	base := func(path string) string {
+		if absolute, err := filepath.Abs(path); err == nil && path != "-" {
+			return filepath.Base(absolute)
+		}
+		return "standard input"
+	}
+	name := base(paths[0])
+	if slices.ContainsFunc(all, func(other []string) bool { return other[0] != paths[0] && base(other[0]) == name }) {
+		name = paths[0]
 	}
 	if len(paths) > 1 {
 		name += fmt.Sprintf(" and %d more", len(paths)-1)

@@ -1,16 +1,13 @@
 package report
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
 
-	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/analysis"
 	"github.com/attkit/attkit/export/report/internal/detail"
 	"github.com/attkit/attkit/export/report/internal/page"
-	"github.com/attkit/attkit/record"
 )
 
 // The limits of a report, besides Options.DetailBytes. docs/report.md lists them.
@@ -53,20 +50,20 @@ type traceIndex struct {
 	WithheldSource []string         `json:"withheld_source"`
 	Kernels        []kernelEntry    `json:"kernels"`
 	Dispatches     []*dispatchEntry `json:"dispatches"`
+	Completeness   completeness     `json:"completeness"`
+	// ChartedInstructions counts those of the dispatches that have a timeline.
+	ChartedInstructions int64 `json:"charted_instructions"`
+	// DiffPart compares it with the report's first trace.
+	DiffPart *int `json:"diff_part"`
 }
 
 type kernelEntry struct {
 	analysis.Kernel
 	Part *int `json:"part"`
-}
-
-// A notice is a diagnostic that may stand for more of its kind.
-type notice struct {
-	Severity string                `json:"severity"`
-	Kind     record.DiagnosticKind `json:"kind"`
-	Message  string                `json:"message"`
-	Path     string                `json:"path"`
-	More     int                   `json:"more"`
+	// Active counts the waves that have instructions.
+	Active int64 `json:"active_waves"`
+	// Counterpart is the id in the first trace of the kernel that it is compared with, or of itself.
+	Counterpart *int `json:"counterpart"`
 }
 
 func (b *builder) build(ctx context.Context) (err error) {
@@ -74,12 +71,13 @@ func (b *builder) build(ctx context.Context) (err error) {
 	// The analysis holds the curves of every stream, so many streams get coarser ones.
 	const allPoints, fewestPoints, mostPoints = 1 << 19, 16, 512
 	points := min(max(allPoints/len(streams), fewestPoints), mostPoints)
-	if b.results, err = analysis.Run(ctx, b.Trace, analysis.Options{Parts: analysis.AllParts, Points: points}); err != nil {
+	const parts = analysis.AllParts | analysis.PartExplain
+	if b.results, err = analysis.Run(ctx, b.Trace, analysis.Options{Parts: parts, Points: points}); err != nil {
 		return err
 	}
 	summary := b.results.Summary
 	b.index = traceIndex{
-		Name: b.Name, Streams: len(streams), Notices: noticesOf(summary.Diagnostics),
+		Name: b.Name, Streams: len(streams),
 		Waves: summary.Waves, DetailedWaves: summary.DetailedWaves, Instructions: summary.Instructions,
 		DispatchCount: len(summary.Dispatches), KernelCount: len(b.results.Hotspots.Kernels),
 	}
@@ -87,6 +85,7 @@ func (b *builder) build(ctx context.Context) (err error) {
 		b.index.Bytes += s.Size
 	}
 	b.listDispatches()
+	b.index.addNotices(summary.Diagnostics)
 	if err := b.addKernels(); err != nil {
 		return err
 	}
@@ -94,25 +93,6 @@ func (b *builder) build(ctx context.Context) (err error) {
 		b.index.OutsideSource, b.index.WithheldSource = b.Sources.Outside(), b.Sources.Withheld()
 	}
 	return b.addDispatches(ctx)
-}
-
-// noticesOf puts the gravest first, and keeps only a few of each kind, since one
-// cause often shows in every stream.
-func noticesOf(diagnostics []att.Diagnostic) []notice {
-	const shownOfKind = 3
-	notices := []notice{}
-	shown := map[notice][]int{}
-	for _, d := range slices.SortedStableFunc(slices.Values(diagnostics), func(a, b att.Diagnostic) int { return cmp.Compare(b.Severity, a.Severity) }) {
-		n := notice{Severity: d.Severity.String(), Kind: d.Kind}
-		if places := shown[n]; len(places) == shownOfKind {
-			notices[places[shownOfKind-1]].More++
-			continue
-		}
-		shown[n] = append(shown[n], len(notices))
-		n.Message, n.Path = d.Message, d.Path
-		notices = append(notices, n)
-	}
-	return notices
 }
 
 // addKernels adds the kernels of the listed dispatches, with the code of as many as fit.
@@ -127,7 +107,7 @@ func (b *builder) addKernels() error {
 	code := indexByKernel(b.results)
 	for i, id := range slices.Sorted(maps.Keys(listed)) {
 		entry := kernelEntry{Kernel: b.results.Hotspots.Kernels[id]}
-		entry.Name = shortName(entry.Name)
+		entry.Name, entry.Active = shortName(entry.Name), entry.ActiveWaves()
 		if i < maxListings {
 			var err error
 			if entry.Part, err = b.page.AddJSON(code.part(entry.Kernel, b.Sources), &b.codeRoom); err != nil {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/analysis"
@@ -19,10 +21,11 @@ type dispatchEntry struct {
 	GPU     string `json:"gpu"`
 	Product string `json:"product,omitempty"`
 	// HasWGP says whether its compute units are workgroup processors.
-	HasWGP       bool  `json:"has_wgp,omitempty"`
-	Runs         []run `json:"runs"`
-	Part         *int  `json:"part"`
-	TimelinePart *int  `json:"timeline_part"`
+	HasWGP       bool    `json:"has_wgp,omitempty"`
+	Runs         []run   `json:"runs"`
+	Part         *int    `json:"part"`
+	TimelinePart *int    `json:"timeline_part"`
+	Notice       *notice `json:"notice,omitempty"`
 
 	source *att.Dispatch
 }
@@ -31,11 +34,24 @@ type dispatchEntry struct {
 type run struct {
 	analysis.KernelSummary
 	Occupancy *analysis.KernelOccupancy `json:"occupancy"`
+	// SlowestEngine is the one whose time is the kernel's, or nil if that is unknown.
+	SlowestEngine *int `json:"slowest_engine"`
+	// Arguments ends the commands that its findings suggest.
+	Arguments string `json:"arguments"`
 }
 
 type dispatchPart struct {
-	Engines  []analysis.EngineOccupancy `json:"engines"`
-	Counters []analysis.Counter         `json:"counters"`
+	Engines  []engineChart      `json:"engines"`
+	Counters []analysis.Counter `json:"counters"`
+}
+
+// An engineChart has the curves of one engine's kernels in waves per SIMD.
+type engineChart struct {
+	analysis.EngineOccupancy
+	Cycles      int64   `json:"cycles"`
+	PeakPerSIMD float64 `json:"peak_per_simd"`
+	// UnitMeans has each unit's mean waves per SIMD, over the engine's time.
+	UnitMeans []float64 `json:"unit_means"`
 }
 
 // A runKey identifies a run.
@@ -51,6 +67,20 @@ func (b *builder) listDispatches() {
 		o.Kernel = ""
 		occupancies[runKey{o.DispatchRef, o.CodeObject, o.PC}] = o
 	}
+	slowest := map[runKey]*int{}
+	for _, e := range b.results.Occupancy.Engines {
+		for _, k := range e.Kernels {
+			if key := (runKey{e.DispatchRef, k.CodeObject, k.PC}); slowest[key] == nil && k.End > k.Begin && k.End-k.Begin == occupancies[key].Cycles {
+				slowest[key] = new(e.SE)
+			}
+		}
+	}
+	dispatchesOf := map[int][]int{}
+	for _, d := range b.results.Summary.Dispatches {
+		for _, k := range d.Kernels {
+			dispatchesOf[k.KernelID] = append(dispatchesOf[k.KernelID], d.Dispatch)
+		}
+	}
 	entries := []*dispatchEntry{}
 	for i, source := range b.Trace.Dispatches() {
 		d := &b.results.Summary.Dispatches[i]
@@ -62,8 +92,9 @@ func (b *builder) listDispatches() {
 		}
 		for _, k := range d.Kernels {
 			k.Name, k.TopStalls = "", nil
-			r := run{KernelSummary: k}
-			if o, ok := occupancies[runKey{entry.DispatchRef, k.CodeObject, k.PC}]; ok {
+			key := runKey{entry.DispatchRef, k.CodeObject, k.PC}
+			r := run{KernelSummary: k, SlowestEngine: slowest[key], Arguments: b.arguments(dispatchesOf[k.KernelID], d.Dispatch)}
+			if o, ok := occupancies[key]; ok {
 				r.Occupancy = &o
 			}
 			entry.Runs = append(entry.Runs, r)
@@ -73,6 +104,15 @@ func (b *builder) listDispatches() {
 	}
 	rankDispatches(entries)
 	b.index.Dispatches = first(entries, maxListedDispatches)
+}
+
+// arguments chooses the dispatches that a kernel's findings are about or, of very many, the one shown.
+func (b *builder) arguments(all []int, shown int) string {
+	const mostNamed = 8
+	if len(all) > mostNamed {
+		all = []int{shown}
+	}
+	return "--dispatch " + strings.Join(mapped(all, strconv.Itoa), ",") + " " + cmp.Or(b.Arguments, "INPUT")
 }
 
 func largerFirst(a, b run) int { return a.Compare(&b.KernelSummary) }
@@ -109,6 +149,9 @@ func (b *builder) addDispatches(ctx context.Context) error {
 		}
 		if d.Part != nil {
 			charted, sources = append(charted, d), append(sources, d.source)
+			for _, r := range d.Runs {
+				b.index.ChartedInstructions += r.Instructions
+			}
 		}
 	}
 	timelines, err := detail.Collect(ctx, b.Trace, sources, b.namedWaves(charted), b.detailRoom)
@@ -124,12 +167,13 @@ func (b *builder) addDispatches(ctx context.Context) error {
 
 // chartsOf keeps only the curves that the page draws, at the precision that it shows.
 func (b *builder) chartsOf(ref analysis.DispatchRef) dispatchPart {
-	part := dispatchPart{[]analysis.EngineOccupancy{}, []analysis.Counter{}}
+	part := dispatchPart{[]engineChart{}, []analysis.Counter{}}
 	for _, engine := range b.results.Occupancy.Engines {
 		if engine.DispatchRef != ref {
 			continue
 		}
 		engine.Resident = nil
+		simds, cycles := float64(max(len(engine.Units), 1)*gpu.SIMDsPerCU), max(engine.End-engine.Begin, 0)
 		for i := range engine.Units {
 			engine.Units[i].Resident = nil
 		}
@@ -137,10 +181,12 @@ func (b *builder) chartsOf(ref analysis.DispatchRef) dispatchPart {
 			curve := &engine.Kernels[k]
 			curve.Kernel = ""
 			for i, waves := range curve.Resident {
-				curve.Resident[i] = math.Round(waves*100) / 100
+				curve.Resident[i] = math.Round(waves/simds*100) / 100
 			}
 		}
-		part.Engines = append(part.Engines, engine)
+		part.Engines = append(part.Engines, engineChart{engine, cycles, float64(engine.Peak) / simds, mapped(engine.Units, func(u analysis.UnitCurve) float64 {
+			return float64(u.WaveCycles) / float64(max(cycles, 1)*gpu.SIMDsPerCU)
+		})})
 	}
 	for _, counter := range b.results.Counters.Counters {
 		if counter.DispatchRef == ref {

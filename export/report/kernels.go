@@ -3,21 +3,23 @@ package report
 import (
 	"github.com/attkit/attkit/addresstable"
 	"github.com/attkit/attkit/analysis"
+	"github.com/attkit/attkit/internal/display"
 )
 
 // A kernelPart has every analysis of one kernel.
 type kernelPart struct {
-	Rows        []row                `json:"rows"`
-	RowsLeftOut int                  `json:"rows_left_out"`
-	Files       []sourceFile         `json:"files"`
-	Classes     []analysis.ClassCost `json:"classes"`
-	Loops       []analysis.Loop      `json:"loops"`
-	Phases      []analysis.Phase     `json:"phases"`
-	Matrix      *analysis.MatrixUse  `json:"matrix"`
-	Waits       []analysis.Wait      `json:"waits"`
-	Barriers    []analysis.Barrier   `json:"barriers"`
-	Lifetimes   *analysis.Lifetimes  `json:"lifetimes"`
-	Markers     []analysis.Marker    `json:"markers"`
+	Rows        []row               `json:"rows"`
+	RowsLeftOut int                 `json:"rows_left_out"`
+	Files       []sourceFile        `json:"files"`
+	Classes     []classCost         `json:"classes"`
+	Loops       []loop              `json:"loops"`
+	Phases      []phase             `json:"phases"`
+	Matrix      *analysis.MatrixUse `json:"matrix"`
+	Waits       []analysis.Wait     `json:"waits"`
+	Barriers    []analysis.Barrier  `json:"barriers"`
+	Lifetimes   *analysis.Lifetimes `json:"lifetimes"`
+	Markers     []analysis.Marker   `json:"markers"`
+	Explanation explanation         `json:"explanation"`
 }
 
 // byKernel holds the entries of one analysis by kernel id.
@@ -56,6 +58,7 @@ type kernelResults struct {
 	barriers               byKernel[analysis.Barrier]
 	lifetimes              byKernel[analysis.Lifetimes]
 	markers                byKernel[analysis.Marker]
+	explained              []analysis.KernelExplanation
 }
 
 func indexByKernel(r *analysis.Results) *kernelResults {
@@ -65,6 +68,7 @@ func indexByKernel(r *analysis.Results) *kernelResults {
 		classes = append(classes, r.Hotspots.WaveTime(id)...)
 	}
 	return &kernelResults{
+		explained:    r.Explanation.Kernels,
 		instructions: split(r.Hotspots.Instructions, func(e *analysis.Instruction) *analysis.KernelRef { return &e.KernelRef }),
 		innerLines:   split(r.Hotspots.Group(analysis.ByLine), ofGroup),
 		outerLines:   split(r.Hotspots.Group(analysis.ByOuterLine), ofGroup),
@@ -81,12 +85,15 @@ func indexByKernel(r *analysis.Results) *kernelResults {
 
 func (r *kernelResults) part(k analysis.Kernel, sources *addresstable.Sources) *kernelPart {
 	part := &kernelPart{
-		Classes: r.classes.all(k.ID), Loops: r.loops.all(k.ID), Phases: r.phases.all(k.ID), Matrix: r.matrix.only(k.ID),
+		Classes: mapped(r.classes[k.ID], func(c analysis.ClassCost) classCost { return classCost{c, display.Percent(c.Cycles, k.WaveTime)} }),
+		Loops:   mapped(r.loops[k.ID], func(l analysis.Loop) loop { return loopOf(l, k.WaveTime) }),
+		Phases:  mapped(r.phases[k.ID], func(p analysis.Phase) phase { return phaseOf(p, k.WaveTime) }),
+		Matrix:  r.matrix.only(k.ID), Explanation: explanationOf(&r.explained[k.ID]),
 		Waits: r.waits.all(k.ID), Barriers: r.barriers.all(k.ID), Lifetimes: r.lifetimes.only(k.ID), Markers: r.markers.all(k.ID),
 	}
-	files := newFileTable(r.innerLines[k.ID], r.outerLines[k.ID])
+	files := newFileTable(r.innerLines[k.ID], r.outerLines[k.ID], k.WaveTime)
 	ran := costliest(r.instructions[k.ID], maxRows)
-	part.Rows, part.RowsLeftOut = listRows(k.Dispatch, ran, files), len(r.instructions[k.ID])-len(ran)
+	part.Rows, part.RowsLeftOut = listRows(&k, ran, files), len(r.instructions[k.ID])-len(ran)
 	part.Files = files.finish(sources)
 	return part
 }

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/analysis"
 	"github.com/attkit/attkit/export/report/internal/detail"
+	"github.com/attkit/attkit/internal/display"
 	"github.com/attkit/attkit/isa"
 )
 
@@ -30,10 +30,11 @@ type row struct {
 	// Frames has a file and a line for each level of inlining, innermost first.
 	Frames [][2]int `json:"frames,omitempty"`
 	// Silent marks an instruction that leaves no event, so has no cost even if it ran.
-	Silent bool           `json:"silent,omitempty"`
-	Target *uint64        `json:"target,omitempty"`
-	Cost   *analysis.Cost `json:"cost,omitempty"`
-	Taken  *int64         `json:"taken,omitempty"`
+	Silent bool    `json:"silent,omitempty"`
+	Target *uint64 `json:"target,omitempty"`
+	Cost   *cost   `json:"cost,omitempty"`
+	// Taken is the share of a branch's executions that jumped, unless all did.
+	Taken string `json:"taken,omitempty"`
 }
 
 // costliest returns at most n instructions, in the order they had.
@@ -49,12 +50,12 @@ func costliest(instructions []analysis.Instruction, n int) []analysis.Instructio
 }
 
 // listRows lists the instructions that ran, which are in order of address, and what lies between them.
-func listRows(d *att.Dispatch, ran []analysis.Instruction, files *fileTable) []row {
+func listRows(k *analysis.Kernel, ran []analysis.Instruction, files *fileTable) []row {
 	rows := []row{}
 	var next uint64
 	for i := range ran {
 		executed := &ran[i]
-		object := d.Object(executed.CodeObject)
+		object := k.Dispatch.Object(executed.CodeObject)
 		if object == nil {
 			continue
 		}
@@ -68,7 +69,10 @@ func listRows(d *att.Dispatch, ran []analysis.Instruction, files *fileTable) []r
 		}
 		inst, _ := object.Inst(executed.PC)
 		r := describe(executed.PC, inst)
-		r.Cost, r.Taken = &executed.Cost, executed.Taken
+		r.Cost = costOf(executed.Cost, k.WaveTime)
+		if taken := executed.Taken; taken != nil && *taken < executed.Hits {
+			r.Taken = display.Percent(*taken, executed.Hits)
+		}
 		if i == 0 || ran[i-1].CodeObject != executed.CodeObject || ran[i-1].Function != executed.Function {
 			r.Function = shortName(executed.Function)
 		} else if next < executed.PC {

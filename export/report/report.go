@@ -11,7 +11,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/addresstable"
@@ -26,6 +29,9 @@ const DefaultDetailBytes = 8 << 20
 // MaxDetailBytes is the most that [Options.DetailBytes] may be. A browser needs
 // up to 30 times as much memory.
 const MaxDetailBytes = 64 << 20
+
+// MaxVariants is the most traces that one report compares.
+const MaxVariants = 16
 
 // Options adjust what a report holds.
 type Options struct {
@@ -42,6 +48,9 @@ type Input struct {
 	// the report has their names and line numbers but none of their text. The
 	// page names the files of [addresstable.Sources.Outside].
 	Sources *addresstable.Sources
+	// Arguments ends the attdecode commands that the page suggests: the flags other than
+	// --dispatch and the paths that read this trace, quoted for a shell. It may be empty.
+	Arguments string
 }
 
 // Write writes the report of a trace, which it reads three times. It writes
@@ -56,12 +65,21 @@ func WriteDiff(ctx context.Context, w io.Writer, before, after Input, options Op
 	return write(ctx, w, options, before, after)
 }
 
+// WriteVariants is [WriteDiff] for 2 to [MaxVariants] traces. It compares each with the
+// first, and ranks them if there are more than two.
+func WriteVariants(ctx context.Context, w io.Writer, variants []Input, options Options) error {
+	if len(variants) < 2 || len(variants) > MaxVariants {
+		return fmt.Errorf("report: a comparison takes 2 to %d traces, not %d", MaxVariants, len(variants))
+	}
+	return write(ctx, w, options, variants...)
+}
+
 // index is the part that the page starts from. internal/page/web/model.d.ts
 // describes it and the others from the page's side.
 type index struct {
-	Version  string       `json:"version"`
-	Traces   []traceIndex `json:"traces"`
-	DiffPart *int         `json:"diff_part"`
+	Version string       `json:"version"`
+	Traces  []traceIndex `json:"traces"`
+	Ranking *ranking     `json:"ranking"`
 }
 
 func write(ctx context.Context, w io.Writer, options Options, inputs ...Input) error {
@@ -71,7 +89,10 @@ func write(ctx context.Context, w io.Writer, options Options, inputs ...Input) e
 	share := func(bytes int64) int64 { return page.Capacity(bytes) / int64(len(inputs)) }
 	var p page.Page
 	root := index{Version: buildinfo.Version()}
+	inputs = namedApart(inputs)
+	var names []string
 	for _, input := range inputs {
+		names = append(names, input.Name)
 		b := &builder{
 			Input: input, page: &p,
 			detailRoom: share(cmp.Or(options.DetailBytes, DefaultDetailBytes)), codeRoom: share(codeBytes), chartRoom: share(chartBytes),
@@ -81,19 +102,22 @@ func write(ctx context.Context, w io.Writer, options Options, inputs ...Input) e
 		}
 		root.Traces = append(root.Traces, b.index)
 	}
-	title := root.Traces[0].Name
-	if len(inputs) == 2 {
-		title += " → " + root.Traces[1].Name
-		diff, err := compare(ctx, inputs[0], inputs[1])
-		if err == nil {
-			root.DiffPart, err = p.AddJSON(diff, nil)
-		}
-		if err != nil {
-			return err
-		}
+	if err := root.compare(ctx, &p, inputs); err != nil {
+		return err
 	}
 	if _, err := p.AddJSON(root, nil); err != nil {
 		return err
 	}
-	return p.Write(w, display.Safe(title)+" · attkit report")
+	return p.Write(w, display.Safe(strings.Join(names, " → "))+" · attkit report")
+}
+
+// namedApart numbers the inputs whose name an earlier one has.
+func namedApart(inputs []Input) []Input {
+	inputs = slices.Clone(inputs)
+	for i := range inputs {
+		for slices.ContainsFunc(inputs[:i], func(earlier Input) bool { return earlier.Name == inputs[i].Name }) {
+			inputs[i].Name += fmt.Sprintf(" (%d)", i+1)
+		}
+	}
+	return inputs
 }

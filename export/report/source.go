@@ -25,8 +25,8 @@ type sourceLine struct {
 	Line int    `json:"line"`
 	Text string `json:"text"`
 	// Inner and Outer are its cost as the innermost and as the outermost frame.
-	Inner *analysis.Cost `json:"inner,omitempty"`
-	Outer *analysis.Cost `json:"outer,omitempty"`
+	Inner *cost `json:"inner,omitempty"`
+	Outer *cost `json:"outer,omitempty"`
 }
 
 // A fileTable gathers the source lines that one kernel's listing refers to.
@@ -37,16 +37,16 @@ type fileTable struct {
 }
 
 // newFileTable starts from lines in order of cost, so that the first file is the one to open.
-func newFileTable(inner, outer []analysis.Group) *fileTable {
+func newFileTable(inner, outer []analysis.Group, waveTime int64) *fileTable {
 	t := &fileTable{numbers: map[string]int{}}
 	for _, g := range inner {
 		if g.Line > 0 {
-			t.line(t.file(g.File), g.Line).Inner = &g.Cost
+			t.line(t.file(g.File), g.Line).Inner = costOf(g.Cost, waveTime)
 		}
 	}
 	for _, g := range outer {
 		if g.Line > 0 {
-			t.line(t.file(g.File), g.Line).Outer = &g.Cost
+			t.line(t.file(g.File), g.Line).Outer = costOf(g.Cost, waveTime)
 		}
 	}
 	return t

@@ -41,6 +41,8 @@ type Tracker struct {
 	EarlyBelow func(record.Address) int64
 	// Kernels is indexed by record.KernelID.
 	Kernels reuse.Table[Kernel]
+	// Carried, if set, is told which wave carries a path for which time.
+	Carried func(wave int, begin, end int64)
 
 	earlyBelow map[record.KernelID]int64
 	groups     []*group
@@ -61,6 +63,7 @@ type group struct {
 
 type member struct {
 	group      *group
+	wave       int
 	earlyBelow int64
 	// current is nil once the wave has ended. done has its legs that are not yet settled.
 	current *leg
@@ -95,6 +98,7 @@ func (t *Tracker) AddPart(w *wavetime.Wave, part *record.Wave, list *wavetime.St
 	t.members = reuse.Grown(t.members, w.Slot+1)
 	if part.First {
 		t.members[w.Slot] = t.join(w)
+		t.members[w.Slot].wave = part.ID
 	}
 	m, sites := t.members[w.Slot], w.Kernel.Sites
 	if w.Executed >= m.earlyBelow || slices.ContainsFunc(list.Steps, func(st wavetime.Step) bool { return mayStore(&sites[st.Site], &st) }) {
@@ -178,10 +182,14 @@ func (t *Tracker) settle(g *group) (over bool) {
 	}
 	for n := range rounds {
 		var last *leg
+		var wave int
 		for _, m := range g.members {
 			if n < len(m.done) && (last == nil || m.done[n].end >= last.end) {
-				last = m.done[n]
+				last, wave = m.done[n], m.wave
 			}
+		}
+		if t.Carried != nil && last.end > g.reached {
+			t.Carried(wave, g.reached, last.end)
 		}
 		g.reached = path.follow(last, g.reached)
 	}

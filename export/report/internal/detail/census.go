@@ -26,9 +26,11 @@ type census struct {
 	info    record.StreamInfo
 	kernels []record.Address
 	waves   int64
-	life    window
-	density density
-	outline outline
+	// firstWave is what --wave calls its wave 0.
+	firstWave int
+	life      window
+	density   density
+	outline   outline
 	// byKernel is indexed by record.KernelID.
 	byKernel []candidates
 	// found has the stream's waves among the named.
@@ -51,15 +53,37 @@ func takeCensus(ctx context.Context, trace *att.Trace, dispatches []*att.Dispatc
 		// Half is shared equally, and half by size.
 		c.outline.limit = allSpans/2/len(censuses) + int(allSpans/2*float64(s.Size)/float64(max(bytes, 1)))
 	}
-	return censuses, trace.Accumulate(ctx, func(s *att.Stream) att.Accumulator {
-		if c := censuses[s]; c != nil {
-			return c
-		}
-		return skipped{}
-	})
+	var waves int
+	return censuses, trace.Accumulate(ctx, func(s *att.Stream) att.Accumulator { return &numbering{census: censuses[s], before: &waves} })
 }
 
-func (c *census) Add(b *record.Batch) error {
+// A numbering counts one stream's wave ids, which go on from stream to stream as in the
+// exports. So it runs for every stream, even one without a census.
+type numbering struct {
+	census *census
+	ids    int
+	before *int
+}
+
+func (n *numbering) Add(b *record.Batch) error {
+	if last := len(b.Waves) - 1; last >= 0 {
+		n.ids = max(n.ids, b.Waves[last].ID+1)
+	}
+	if n.census != nil {
+		n.census.add(b)
+	}
+	return nil
+}
+
+func (n *numbering) Merge() error {
+	if n.census != nil {
+		n.census.firstWave = *n.before
+	}
+	*n.before += n.ids
+	return nil
+}
+
+func (c *census) add(b *record.Batch) {
 	c.info, c.kernels = b.Info, b.Kernels
 	c.byKernel = append(c.byKernel, make([]candidates, len(b.Kernels)-len(c.byKernel))...)
 	for i := range b.Waves {
@@ -86,10 +110,7 @@ func (c *census) Add(b *record.Batch) error {
 			}
 		}
 	}
-	return nil
 }
-
-func (c *census) Merge() error { return nil }
 
 func lifeOf(w *record.Wave) window { return window{w.Begin, max(w.Begin, w.End)} }
 

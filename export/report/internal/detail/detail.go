@@ -36,6 +36,8 @@ type Stream struct {
 	SE int   `json:"se"`
 	SA uint8 `json:"sa"`
 	CU uint8 `json:"cu"`
+	// FirstWave is the least id that its waves can have. Ids are those of --wave.
+	FirstWave int `json:"first_wave"`
 	// Begin and End enclose its waves.
 	Begin int64 `json:"begin"`
 	End   int64 `json:"end"`

@@ -19,13 +19,16 @@ import (
 //	  for each span: begin - the previous end, cycles, waves, kernel
 //	waves: their count; for each: id - the previous id, SIMD, slot, kernel,
 //	  workgroup, complete, begin - the previous begin, cycles, instructions,
-//	  instructions kept
-//	the bytes in each of four columns
-//	the columns, with a value for each kept instruction of each wave:
+//	  instructions kept, and a count of legs of a critical path;
+//	  for each leg: begin - the previous end or the wave's begin, cycles
+//	the bytes in each of five columns
+//	four columns with a value for each kept instruction of each wave:
 //	  code - the previous code, time - the previous end, stall, issue cycles
+//	the causes of waits, for each wave: their count; for each: the wait's place
+//	  among the kept - the previous one's, code - the wait's, instructions back, alike
 //
 // Like values side by side compress best.
-const columnCount = 4
+const columnCount = 5
 
 type varints []byte
 
@@ -50,7 +53,7 @@ func newPacker(d *att.Dispatch) *packer {
 // add packs what was recorded within some windows, and returns the bytes that the instructions take.
 func (p *packer) add(c *census, r *recorder, wanted windows, anchors []anchor) int64 {
 	s := &Stream{
-		SE: c.stream.SE, SA: c.info.TracedSA, CU: c.info.TracedCU, Begin: c.life[0], End: c.life[1],
+		SE: c.stream.SE, SA: c.info.TracedSA, CU: c.info.TracedCU, FirstWave: c.firstWave, Begin: c.life[0], End: c.life[1],
 		Windows: windows{}, Anchors: []Anchor{},
 	}
 	p.timeline.Streams = append(p.timeline.Streams, s)
@@ -60,7 +63,7 @@ func (p *packer) add(c *census, r *recorder, wanted windows, anchors []anchor) i
 	for _, a := range anchors {
 		if a.census == c && s.Windows.cover(window{a.life[0], a.life[0]}) {
 			s.Anchors = append(s.Anchors, Anchor{
-				Wave: a.id, Kernel: p.kernel(c, a.kernel), SIMD: a.place.SIMD, Slot: a.place.Slot,
+				Wave: c.firstWave + a.id, Kernel: p.kernel(c, a.kernel), SIMD: a.place.SIMD, Slot: a.place.Slot,
 				Begin: a.life[0], End: a.life[1], Reason: a.reason, Clipped: !s.Windows.cover(a.life),
 			})
 		}
@@ -101,17 +104,22 @@ func (p *packer) packWaves(c *census, r *recorder, s *Stream) [][]byte {
 	codeOf := p.codeIndex(r.code)
 	var count, table varints
 	var columns [columnCount]varints
-	previous := new(keptWave)
+	previous := &keptWave{Wave: record.Wave{ID: -c.firstWave}}
 	for _, w := range r.waves {
-		var kept, code int64
+		var kept, code, lastWait, causeCount int64
+		var waits varints
 		end := w.Begin
-		for in := range w.recorded() {
+		for in, causes := range w.recorded() {
 			if !s.Windows.overlap(window{in.Time, in.End()}) {
 				continue
 			}
 			index := codeOf(&in)
-			for i, value := range [columnCount]int64{index - code, in.Time - end, in.Stall, in.Duration - in.Stall} {
+			for i, value := range [...]int64{index - code, in.Time - end, in.Stall, in.Duration - in.Stall} {
 				columns[i].add(value)
+			}
+			for _, op := range causes {
+				waits.add(kept-lastWait, codeOf(&record.Instruction{Code: op.code})-index, op.back, op.alike)
+				lastWait, causeCount = kept, causeCount+1
 			}
 			kept, code, end = kept+1, index, in.End()
 		}
@@ -124,6 +132,9 @@ func (p *packer) packWaves(c *census, r *recorder, s *Stream) [][]byte {
 		}
 		table.add(int64(w.ID-previous.ID), int64(w.Place.SIMD), int64(w.Place.Slot), int64(p.kernel(c, w.Kernel)), int64(w.Workgroup),
 			complete, w.Begin-previous.Begin, max(w.End-w.Begin, 0), w.instructions, kept)
+		table.addLegs(r.legs[w.ID], w.Begin, s.Windows)
+		columns[columnCount-1].add(causeCount)
+		columns[columnCount-1] = append(columns[columnCount-1], waits...)
 		if kept == w.instructions {
 			s.Kept.Add(Kept{Whole: 1, Instructions: kept})
 		} else {
@@ -135,7 +146,19 @@ func (p *packer) packWaves(c *census, r *recorder, s *Stream) [][]byte {
 		table.add(int64(len(column)))
 	}
 	count.add(s.Kept.Whole + s.Kept.Partial)
-	return [][]byte{append(count, table...), columns[0], columns[1], columns[2], columns[3]}
+	return [][]byte{append(count, table...), columns[0], columns[1], columns[2], columns[3], columns[4]}
+}
+
+// addLegs adds those of a wave's legs that are in a window, from the wave's begin on.
+func (v *varints) addLegs(legs []window, begin int64, kept windows) {
+	legs = slices.DeleteFunc(slices.Clone(legs), func(leg window) bool { return !kept.overlap(leg) })
+	v.add(int64(len(legs)))
+	end := begin
+	for _, leg := range legs {
+		from := max(leg[0], end)
+		v.add(from-end, leg[1]-from)
+		end = leg[1]
+	}
 }
 
 func (p *packer) kernel(c *census, id record.KernelID) int {

@@ -66,7 +66,8 @@ func (p *Page) AddJSON(value any, room *int64) (part *int, err error) {
 // Capacity returns how many compressed bytes fit in the given bytes of a page.
 func Capacity(pageBytes int64) int64 { return pageBytes / 4 * 3 }
 
-// The policy lets nothing run or load but the page's own script and style.
+// The policy lets nothing run or load but the page's own script and style. The script is
+// last and removes the first paragraph, which is thus what a file that was cut short shows.
 const head = `<!doctype html>
 <html lang="en">
 <head>
@@ -75,10 +76,11 @@ const head = `<!doctype html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <link rel="icon" href="data:,">
 <title>%s</title>
-<style>%s</style>
 </head>
 <body>
+<p id="opening">If the report does not appear, this file was cut short: copy it again, or write it again with attdecode report.</p>
 <noscript>This report needs JavaScript. It uses no network.</noscript>
+<style>%s</style>
 `
 
 // Write writes the page. The part that was added last is the one it starts from.

@@ -55,15 +55,34 @@ export function svg(tag, attributes = {}, ...children) {
   return build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
+/** Whether the reader last used the pointer, and not a key. */
+let pointing = false;
+for (const type of ["pointerdown", "keydown"]) addEventListener(type, () => (pointing = type === "pointerdown"), { capture: true });
+
 /**
- * A labelled drop-down list.
+ * Like fill, but a control that had the focus passes it to its namesake.
+ * @param {Element} element
+ * @param {(Child | Child[])[]} children
+ */
+export function refill(element, ...children) {
+  const name = element.querySelector(":focus")?.getAttribute("name");
+  fill(element, ...children);
+  if (name) /** @type {HTMLElement | null} */ (element.querySelector(`[name="${name}"]`))?.focus({ preventScroll: true });
+}
+
+/**
+ * A labelled drop-down list. A choice with the pointer gives the keys back to the page.
  * @param {string} label
  * @param {[value: string, text: string][]} options
  * @param {string} chosen
  * @param {(value: string) => void} choose
  */
 export function picker(label, options, chosen, choose) {
-  const list = h("select", { name: label, onchange: () => choose(list.value) },
+  const onchange = () => {
+    if (pointing) list.blur();
+    choose(list.value);
+  };
+  const list = h("select", { name: label, onchange },
     options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)));
   return h("label", { class: "picker" }, h("span", {}, label), list);
 }

@@ -20,6 +20,18 @@ export const hex = (pc) => "0x" + pc.toString(16);
 /** @param {number | null} fraction */
 export const percent = (fraction) => (fraction === null || !Number.isFinite(fraction) ? "–" : (fraction * 100).toFixed(1) + "%");
 
+/** A tenth is shown only below 100. @param {number} n */
+export const figure = (n) => (Math.abs(n) < 100 ? tenths.format(n) : count(n));
+
+/** @param {number} us */
+export const microseconds = (us) => (us < 10 ? us.toFixed(2) : figure(us));
+
+/** @param {string} text */
+export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** @param {string} name */
+export const spaced = (name) => name.replaceAll("_", " ").replace(/\b(alu|lds)\b/, (word) => word.toUpperCase());
+
 /** @param {string} path */
 export const baseName = (path) => path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1);
 

@@ -1,15 +1,15 @@
-import { button, fill, h, picker } from "./dom.js";
-import { count, shorten } from "./format.js";
-import { verdict } from "./overview-trace.js";
+import { button, fill, h, picker, refill } from "./dom.js";
+import { count } from "./format.js";
 import { switchTheme } from "./palette.js";
-import { select, without } from "./state.js";
-import { dispatchNamer, table } from "./widgets.js";
+import { afresh, jump, without } from "./state.js";
+import { dispatchNamer, kernelLabel, link, noticePlace, table, toTrace } from "./widgets.js";
 
 const keys = [
   ["1, 2, …", "Go to the first view, the second, …"], ["Esc", "Clear the selection"], ["T", "Switch between light and dark"],
   ["W, S, or the wheel", "Timeline: zoom in and out"], ["A, D, or drag", "Timeline: pan"],
   ["F, 0", "Timeline: zoom to the ruler or selection; show all"], ["← →", "Timeline: the wave's previous or next instruction"],
-  ["↑ ↓", "Timeline: the wave above or below"], ["P, N", "Timeline: the previous or next execution of the selected code"],
+  ["↑ ↓", "Timeline: the wave above or below"], ["P, N", "Timeline: the wave's previous or next execution of the selected code"],
+  ["L", "Timeline: go to what the selected wait waited for"], ["C", "Timeline: light up the critical path"],
   ["M, or Shift+drag", "Timeline: measure. M puts an end of the ruler at the selection"],
   ["K, J, or ↑ ↓", "Listing: the previous or next row"], ["H, Shift+H", "Listing: go through the instructions by cost"],
   ["/", "Listing: search. Enter and Shift+Enter go through the matches"],
@@ -41,42 +41,44 @@ export function updateHeader(context, views, current) {
   const subject = [current, trace, dispatch, kernel];
   if (subject.every((part, i) => part === shown[i])) return;
   shown = subject;
-  const focused = header.querySelector(":focus")?.getAttribute("name");
-  fill(tabs, views.map((title) => {
+  refill(tabs, views.map((title) => {
     const view = title.toLowerCase();
-    return h("button", { type: "button", name: view, "aria-current": view === current && "page", onclick: () => select({ view }) }, title);
+    return h("button", { type: "button", name: view, "aria-current": view === current && "page", onclick: () => jump({ view }) }, title);
   }));
 
-  const afresh = { ...without.code, ...without.time, se: undefined };
   const name = dispatchNamer(trace);
   /** @type {[string, string][]} */
   const dispatches = trace.dispatches.toSorted((a, b) => a.index - b.index).flatMap((d) => d.runs.filter((run) => run.kernel_id === kernel?.kernel_id)
     .map(/** @returns {[string, string]} */ (run) => [String(d.index), `${name(d)} · ${count(run.cycles)} cycles${d.part === null ? " · totals only" : ""}`]));
-  fill(pickers, current !== "compare" && [
-    index.traces.length > 1 && picker("Trace", [["before", `before: ${index.traces[0].name}`], ["after", `after: ${index.traces[1].name}`]],
-      trace === index.traces[0] ? "before" : "after", (side) => {
-        const same = index.traces[side === "before" ? 0 : 1].kernels.find((k) => k.kernel === kernel?.kernel);
-        select({ ...afresh, side, kernel: same?.kernel_id, dispatch: undefined });
-      }),
-    kernel && picker("Kernel", trace.kernels.map((k) => [String(k.kernel_id), shorten(k.kernel, 120)]), String(kernel.kernel_id),
-      (id) => select({ ...afresh, kernel: Number(id), dispatch: undefined })),
-    dispatch && kernel && picker("Dispatch", dispatches, String(dispatch.index),
-      (value) => select({ ...without.time, se: undefined, kernel: kernel.kernel_id, dispatch: Number(value) })),
-  ]);
+  const comparing = current === "compare";
+  const roles = index.traces.length === 2 ? ["before: ", "after: "] : [];
+  refill(pickers,
+    !comparing && index.traces.length > 1 && picker("Trace", index.traces.map((t, i) => [String(i), (roles[i] ?? "") + t.name]),
+      String(index.traces.indexOf(trace)), (place) => jump(toTrace(context, Number(place)))),
+    kernel && picker("Kernel", trace.kernels.map((k) => [String(k.kernel_id), kernelLabel(trace, k, 120)]), String(kernel.kernel_id),
+      (id) => jump({ ...afresh, kernel: Number(id), dispatch: undefined })),
+    !comparing && dispatch && kernel && picker("Dispatch", dispatches, String(dispatch.index),
+      (value) => jump({ ...without.time, se: undefined, kernel: kernel.kernel_id, dispatch: Number(value) })));
 
-  fill(banners, (current === "compare" ? index.traces : [trace]).flatMap((t, i, all) => notices(t, all.length > 1 ? ["Before: ", "After: "][i] : "")));
-  if (focused) /** @type {HTMLElement | null} */ (header.querySelector(`[name="${focused}"]`))?.focus();
+  const synthetic = (comparing ? index.traces : [trace]).filter((t) => t.synthetic);
+  fill(banners,
+    synthetic.length > 0 && h("p", { class: "banner synthetic" }, h("b", {}, comparing && `${synthetic.map((t) => t.name).join(", ")}: `, "Synthetic trace."),
+      " The kernel is real, but its timings come from a model, not a GPU."),
+    comparing ? index.traces.map((t) => gravest(context, t, t.notices[0], `${t.name}: `)) : gravest(context, trace, dispatch?.notice ?? trace.notices[0], ""));
 }
 
 /**
  * What a reader must know whatever the view.
+ * @param {Context} context
  * @param {Trace} trace
+ * @param {Notice | undefined} notice
  * @param {string} prefix
  */
-function notices(trace, prefix) {
-  const { severity, text } = verdict(trace);
-  return [
-    trace.synthetic && h("p", { class: "banner synthetic" }, h("b", {}, prefix, "Synthetic trace."), " The kernel is real, but its timings come from a model, not a GPU."),
-    (severity === "error" || severity === "warning") && h("p", { class: `banner ${severity}`, title: trace.notices[0].message }, h("b", {}, prefix, text, ":"), " ", trace.notices[0].message),
-  ];
+function gravest(context, trace, notice, prefix) {
+  const { severity, text, grave } = trace.completeness;
+  if (!notice || grave === 0) return undefined;
+  const place = noticePlace(notice);
+  const there = trace === context.trace ? {} : toTrace(context, context.index.traces.indexOf(trace));
+  return h("p", { class: `banner ${severity}` }, h("b", {}, prefix, text, place && ` (${place})`, ":"), " ", notice.message,
+    grave > 1 && [". ", link(`See all ${count(grave)}`, { ...there, view: "overview", card: "completeness" })]);
 }

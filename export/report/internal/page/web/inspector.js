@@ -2,9 +2,9 @@
 
 import { addressKey, lookup, selectedRow, selectedRows } from "./code.js";
 import { h } from "./dom.js";
-import { baseName, count, cycles, hex, percent, plural, signed } from "./format.js";
+import { baseName, count, cycles, hex, plural, signed } from "./format.js";
 import { state } from "./state.js";
-import { atCode, link, table } from "./widgets.js";
+import { atCode, link, onTimeline, table } from "./widgets.js";
 
 /** @import { Child } from "./dom.js" */
 
@@ -12,11 +12,10 @@ import { atCode, link, table } from "./widgets.js";
 const siteLink = (site) => [link(h("code", {}, hex(site.pc)), atCode(site)), " ", h("code", {}, site.text.split(" ")[0])];
 
 /**
- * @param {Kernel} kernel
  * @param {KernelPart} code
  * @returns {Child[]}
  */
-export function inspect(kernel, code) {
+export function inspect(code) {
   const row = selectedRow(code);
   if (!row) return state.line === undefined ? costliestWaits(code) : lineInstructions(code);
   const { cost } = row;
@@ -25,9 +24,9 @@ export function inspect(kernel, code) {
   const stack = (row.frames ?? []).flatMap(([file, line], i) => [i > 0 && " inlined at ", link(`${baseName(code.files[file].path)}:${line}`, { file, line })]);
   return [
     h("h3", {}, h("code", {}, `${hex(row.pc)}  ${row.text}`)),
-    h("p", {}, stack, stack.length > 0 && " · ", cost ? link("Show on the timeline", { view: "timeline" }) : row.silent ? "It leaves no event in a trace." : "It did not run."),
+    h("p", {}, stack, stack.length > 0 && " · ", cost ? link("Show on the timeline", onTimeline) : row.silent ? "It leaves no event in a trace." : "It did not run."),
     cost && table([">Of wave time", ">Cycles per hit", ">Stall cycles", ">Issue", ">Idle before"],
-      [[percent(cost.cycles / kernel.wave_time), (cost.cycles / cost.hits).toFixed(1), count(cost.stall), count(cost.issue), count(cost.idle)]]),
+      [[cost.share, cost.per_hit, count(cost.stall), count(cost.issue), count(cost.idle)]]),
     ...waitCauses(waits.get(here)), ...barrierCauses(barriers.get(here)), ...chargedWaits(charges.get(here) ?? []),
   ];
 }

@@ -36,33 +36,33 @@ export function lifetimesCard({ kernel, code }) {
  * @param {Context} context
  * @param {WaveRef} wave
  */
-function waveLink({ trace, kernel }, wave) {
+async function waveLink({ trace, kernel }, wave) {
   const text = `${(kernel?.dispatches ?? 0) > 1 ? `dispatch ${wave.dispatch}, ` : ""}SE ${wave.se}, SIMD ${wave.simd}, slot ${wave.slot}`;
   const dispatch = trace.dispatches.find((d) => d.dispatch === wave.dispatch && d.runs.some((run) => run.kernel_id === kernel?.kernel_id));
   const part = dispatch?.timeline_part ?? null;
   if (!dispatch || part === null) return text;
-  return link(text, async () => {
-    /** @type {Timeline} */
-    const timeline = await loadJSON(part);
-    const anchor = timeline.streams.find((stream) => stream.se === wave.se)?.anchors
-      .find((a) => a.begin === wave.begin && a.simd === wave.simd && a.slot === wave.slot);
-    return { ...without.time, view: "timeline", dispatch: dispatch.index, se: wave.se, wave: anchor?.wave, from: wave.begin, to: wave.begin + wave.lifetime };
-  });
+  /** @type {Timeline} */
+  const timeline = await loadJSON(part);
+  const anchor = timeline.streams.find((stream) => stream.se === wave.se)?.anchors
+    .find((a) => a.begin === wave.begin && a.simd === wave.simd && a.slot === wave.slot);
+  const there = { ...without.code, ...without.time, view: "timeline", dispatch: dispatch.index, se: wave.se };
+  return anchor ? [link(`wave ${anchor.wave}`, { ...there, wave: anchor.wave }), h("small", {}, text)] : link(text, { ...there, from: wave.begin, to: wave.begin + wave.lifetime });
 }
 
 /** @param {Context} context */
-export function slowWavesCard(context) {
+export async function slowWavesCard(context) {
   const { median_wave: median, slowest } = context.code?.lifetimes ?? {};
   if (!median || !slowest?.length) return undefined;
+  const links = await Promise.all([...slowest, median].map((wave) => waveLink(context, wave)));
   return card("slow-waves", "half", "Slowest waves", "Among the instruction-traced ones, and where they lost most cycles against the median wave.",
     table(["Wave", ">Cycles", ">Excess", "*Mostly in"], [
-      ...slowest.map((wave) => {
+      ...slowest.map((wave, i) => {
         const [worstClass, worstSite] = [wave.classes?.[0], wave.sites?.[0]];
-        return [waveLink(context, wave), count(wave.lifetime), signed(wave.excess), [
+        return [links[i], count(wave.lifetime), signed(wave.excess), [
           worstClass && h("div", {}, `${classLabel(worstClass.class)} ${signed(worstClass.cycles)}`),
           worstSite && h("div", {}, codeLink(worstSite), " ", h("code", {}, worstSite.text.split(" ")[0]), ` ${signed(worstSite.cycles)}`),
         ]];
       }),
-      [waveLink(context, median), count(median.lifetime), "median", ""],
+      [links[slowest.length], count(median.lifetime), "median", ""],
     ]));
 }

@@ -1,9 +1,9 @@
 import { addressKey, lookup, onSelectedLine, selectedRow, selectedRows } from "./code.js";
 import { fill, h, svg } from "./dom.js";
-import { brief, count, hex, percent, plural, shorten } from "./format.js";
+import { brief, count, hex, plural, shorten } from "./format.js";
 import { groupBy } from "./lists.js";
 import { colour } from "./palette.js";
-import { lineHeight, Scroller, wrap } from "./scroller.js";
+import { lineHeight, Scroller, selectsText, wrap } from "./scroller.js";
 import { select } from "./state.js";
 import { atCode, bar } from "./widgets.js";
 
@@ -15,27 +15,20 @@ const arrowTracks = 4;
 /** @param {CodeRow} row */
 function textOf(row) {
   if (row.target === undefined) return row.text;
-  const taken = row.cost && row.taken !== undefined && row.taken < row.cost.hits ? `, taken ${percent(row.taken / row.cost.hits)}` : "";
-  return `${row.text}  ; to ${hex(row.target)}${taken}`;
+  return `${row.text}  ; to ${hex(row.target)}${row.taken ? `, taken ${row.taken}` : ""}`;
 }
 
-/**
- * @param {Loop} loop
- * @param {Kernel} kernel
- */
-function describeLoop(loop, kernel) {
+/** @param {Loop} loop */
+function describeLoop(loop) {
   const { trips, iteration_cycles: each } = loop;
   return [
-    `Loop to ${hex(loop.end_pc)}`, trips.min === trips.max ? plural(trips.min, "trip") : `${count(trips.min)} to ${count(trips.max)} trips`,
-    each.count > 0 && `${count(each.mean)} cycles each`, `${percent(loop.cycles / kernel.wave_time)} of wave time`,
+    `Loop to ${hex(loop.end_pc)}`, trips.count > 0 && (trips.min === trips.max ? plural(trips.min, "trip") : `${count(trips.min)} to ${count(trips.max)} trips`),
+    each.count > 0 && `${count(each.mean)} cycles each`, `${loop.share} of wave time`,
   ].filter(Boolean).join(" · ");
 }
 
-/**
- * @param {Kernel} kernel
- * @param {KernelPart} code
- */
-function itemsOf(kernel, code) {
+/** @param {KernelPart} code */
+function itemsOf(code) {
   const loopsAt = groupBy(code.loops, (loop) => addressKey({ code_object: loop.code_object, pc: loop.start_pc }));
   /** @type {Item[]} */
   const items = [];
@@ -43,7 +36,7 @@ function itemsOf(kernel, code) {
   for (const row of code.rows) {
     if (row.function) items.push({ note: shorten(row.function, 300), style: "function" });
     if (row.skipped) items.push({ note: `⋯ ${plural(row.skipped, "instruction")} ${code.rows_left_out > 0 ? "not shown" : "that did not run"}`, style: "gap" });
-    for (const loop of loopsAt.get(addressKey(row)) ?? []) items.push({ note: describeLoop(loop, kernel), style: "loop" });
+    for (const loop of loopsAt.get(addressKey(row)) ?? []) items.push({ note: describeLoop(loop), style: "loop" });
     items.push({ row });
   }
   return items;
@@ -68,7 +61,9 @@ export class IsaPane {
   #header = h("div", { class: "row header" }, h("span"), h("span", {}, "Address"), h("span", {}, "Cost"),
     ["Cycles", "Exposed", "Stall", "Hits"].map((name) => h("span", { class: "number" }, name)), this.#arrowColumn, h("span", {}, "Instruction"));
   /** @type {Scroller} */
-  #scroller = new Scroller("Instructions", this.#header, (i) => this.#lines(i).length, (i) => this.#render(i), () => this.#paintOverlay());
+  #scroller = new Scroller("Instructions", this.#header, {
+    lines: (i) => this.#lines(i).length, render: (i) => this.#render(i), classes: (i) => this.#classes(i), text: (i) => this.#text(i), painted: () => this.#paintOverlay(),
+  });
   element = this.#scroller.element;
 
   constructor() {
@@ -82,18 +77,14 @@ export class IsaPane {
   /** @param {Set<CodeRow>} matches */
   mark(matches) {
     this.#matches = matches;
-    this.#scroller.paint();
   }
 
-  /**
-   * @param {Kernel} kernel
-   * @param {KernelPart} code
-   */
-  update(kernel, code) {
+  /** @param {KernelPart} code */
+  update(code) {
     const fresh = code !== this.#code;
     if (fresh) {
       this.#code = code;
-      this.#items = itemsOf(kernel, code);
+      this.#items = itemsOf(code);
       this.#places = new Map(this.#items.flatMap(({ row }, i) => (row ? [[addressKey(row), i]] : [])));
       this.#most = code.rows.reduce((most, row) => Math.max(most, row.cost?.cycles ?? 0), 1);
       this.element.style.setProperty("--digits", String(Math.max(count(this.#most).length, 7)));
@@ -112,20 +103,31 @@ export class IsaPane {
 
   /** @param {number} i */
   #lines(i) {
-    const { row } = this.#items[i];
-    return row ? wrap(textOf(row), this.#scroller.columns) : [""];
+    const { row, note = "" } = this.#items[i];
+    return row ? wrap(textOf(row), this.#scroller.columns) : wrap(note, this.#scroller.allColumns);
+  }
+
+  /** @param {number} i */
+  #text(i) {
+    const { row, note } = this.#items[i];
+    return row ? `${hex(row.pc)}  ${textOf(row)}` : `; ${note}`;
+  }
+
+  /** @param {number} i */
+  #classes(i) {
+    const { row, style } = this.#items[i];
+    return row ? ["row", !row.cost && "unrun", row === this.#selected && "selected", onSelectedLine(row) && "related", this.#matches.has(row) && "match"] : ["note", style];
   }
 
   /** @param {number} i */
   #render(i) {
-    const { row, note, style } = this.#items[i];
-    if (!row) return h("div", { class: `note ${style}` }, note);
-    const { cost } = row;
-    const classes = ["row", !cost && "unrun", row === this.#selected && "selected", onSelectedLine(row) && "related", this.#matches.has(row) && "match"];
     const text = this.#lines(i).join("\n");
+    const { row } = this.#items[i];
+    if (!row) return h("div", {}, text);
+    const { cost } = row;
     const mnemonic = text.search(/\s|$/);
-    return h("div", { class: classes.filter(Boolean).join(" "), "data-pc": hex(row.pc), onclick: () => select(atCode(row)) },
-      h("span"), h("span", { class: "muted" }, hex(row.pc)),
+    return h("div", { "data-pc": hex(row.pc), onclick: () => selectsText() || select(atCode(row)) },
+      h("span"), h("span", { class: "muted address" }, hex(row.pc)),
       h("span", {}, cost && bar(colour(row.kind), cost.cycles / this.#most, cost.exposed / this.#most)),
       [cost?.cycles, cost?.exposed, cost?.stall, cost?.hits].map((n) => h("span", { class: n ? "number" : "number muted" }, n !== undefined && count(n))),
       h("span"),

@@ -2,12 +2,15 @@
 
 import { selectedRow } from "./code.js";
 import { button, fill, h } from "./dom.js";
-import { count } from "./format.js";
+import { count, plural } from "./format.js";
 import { inspect } from "./inspector.js";
 import { IsaPane } from "./listing-isa.js";
+import { search, selectedMatch } from "./listing-search.js";
 import { SourcePane } from "./listing-source.js";
-import { select } from "./state.js";
-import { atCode, empty, key, legend, sourceLabel, splitter } from "./widgets.js";
+import { jump, select, state } from "./state.js";
+import { atCode, empty, key, legend, splitter } from "./widgets.js";
+
+/** @import { Match } from "./listing-search.js" */
 
 /** @implements {View} */
 export class Listing {
@@ -18,6 +21,7 @@ export class Listing {
   #search = h("input", {
     type: "search", placeholder: "Search (/)", "aria-label": "Search instructions and source",
     oninput: () => this.#find(0),
+    onblur: () => (this.#searching = false),
     onkeydown: (/** @type {KeyboardEvent} */ event) => {
       if (event.key === "Enter") this.#find(event.shiftKey ? -1 : 1);
       if (event.key !== "Escape") return;
@@ -27,6 +31,11 @@ export class Listing {
   });
   /** @type {KernelPart | undefined} */
   #code;
+  /** @type {Match[]} */
+  #matches = [];
+  #query = "";
+  /** Set from a search's first key on, so that Back undoes the whole of it. */
+  #searching = false;
   #panes;
 
   /** @param {boolean} alone whether it has the window to itself, and so room for the inspector */
@@ -43,7 +52,10 @@ export class Listing {
 
   /** @param {Context} context */
   update({ kernel, code }) {
-    this.#code = code;
+    const { search: query = "" } = state;
+    if (code !== this.#code || query !== this.#query) this.#mark(code ? search(code, query) : []);
+    [this.#code, this.#query] = [code, query];
+    if (this.#search.value !== query) this.#search.value = query;
     if (!kernel || !code || code.rows.length === 0) {
       let reason = "The code that ran is missing or could not be placed, so there is no listing. Give it with --code or --load.";
       if (!kernel?.instructions) reason = "None of this kernel's instructions were traced, so there is no listing.";
@@ -53,9 +65,22 @@ export class Listing {
     }
     if (!this.#panes[0].isConnected) fill(this.element, this.#panes);
     this.element.classList.toggle("no-source", code.files.length === 0);
-    this.#isa.update(kernel, code);
-    this.#source.update(kernel, code);
-    fill(this.#inspector, inspect(kernel, code));
+    const [at, found] = [selectedMatch(code, this.#matches), this.#matches.length];
+    this.#tally.textContent = query.trim() && (found === 0 ? "no match" : at < 0 ? plural(found, "match") : `${count(at + 1)} of ${count(found)}`);
+    this.#isa.update(code);
+    this.#source.update(code);
+    fill(this.#inspector, inspect(code));
+  }
+
+  /** @param {Match[]} matches */
+  #mark(matches) {
+    this.#matches = matches;
+    this.#isa.mark(new Set(matches.flatMap((match) => match.row ?? [])));
+    this.#source.mark(new Set(matches.flatMap((match) => match.line ?? [])));
+  }
+
+  scroller() {
+    return this.#isa.element;
   }
 
   /** @param {KeyboardEvent} event */
@@ -64,7 +89,7 @@ export class Listing {
     if (event.key === "/") this.#startSearch();
     else if (event.key.toLowerCase() === "h") this.#stepByCost(event.shiftKey ? -1 : 1);
     else if (step && this.#source.element.contains(document.activeElement)) this.#source.step(step);
-    else if (step) this.#go(this.#code?.rows ?? [], step);
+    else if (step) this.#go(this.#code?.rows ?? [], step, select);
     else return false;
     return true;
   }
@@ -75,35 +100,37 @@ export class Listing {
   }
 
   /**
-   * Selects the row some steps from the selected one, or else the first. Returns its place.
+   * Selects the row some steps from the selected one, or else the first.
    * @param {CodeRow[]} rows
    * @param {number} step
+   * @param {typeof select} move
    */
-  #go(rows, step) {
+  #go(rows, step, move) {
     const current = this.#code && selectedRow(this.#code);
-    const at = current ? rows.indexOf(current) : -1;
-    const next = at < 0 ? 0 : (at + step + rows.length) % rows.length;
-    if (rows.length > 0) select(atCode(rows[next]));
-    return next;
+    if (rows.length > 0) move(atCode(rows[stepFrom(current ? rows.indexOf(current) : -1, step, rows.length)]));
   }
 
   /** @param {number} step */
   #stepByCost(step) {
     const ran = this.#code?.rows.filter((row) => row.cost) ?? [];
-    this.#go(ran.sort((a, b) => (b.cost?.exposed ?? 0) - (a.cost?.exposed ?? 0)), step);
+    this.#go(ran.sort((a, b) => (b.cost?.exposed ?? 0) - (a.cost?.exposed ?? 0)), step, jump);
   }
 
-  /** @param {number} step */
+  /** @param {number} step 0 while typing, which goes to the first match */
   #find(step) {
-    const code = this.#code;
-    if (!code) return;
-    const query = this.#search.value.trim().toLowerCase();
-    const has = (/** @type {string} */ text) => query !== "" && text.toLowerCase().includes(query);
-    const lines = code.files.map((file) => new Set(file.lines.filter((line) => has(line.text)).map((line) => line.line)));
-    const matches = code.rows.filter((row) => has(row.text) || "0x" + row.pc.toString(16) === query ||
-      (query.includes(":") && has(sourceLabel(code, row))) || row.frames?.some(([file, line]) => lines[file].has(line)));
-    this.#isa.mark(new Set(matches));
-    const at = this.#go(matches, step);
-    this.#tally.textContent = query && (matches.length > 0 ? `${count(at + 1)} of ${count(matches.length)}` : "no match");
+    if (!this.#code) return;
+    const matches = search(this.#code, this.#search.value);
+    const next = step === 0 ? 0 : stepFrom(selectedMatch(this.#code, matches), step, matches.length);
+    (this.#searching ? select : jump)({ ...matches.at(next)?.selection, search: this.#search.value || undefined });
+    this.#searching = true;
   }
+}
+
+/**
+ * @param {number} at or -1, from which any step leads to the first
+ * @param {number} step
+ * @param {number} length
+ */
+function stepFrom(at, step, length) {
+  return at < 0 ? 0 : (at + step + length) % length;
 }

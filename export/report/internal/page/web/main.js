@@ -1,17 +1,18 @@
 import { compare } from "./compare.js";
 import { fill, h } from "./dom.js";
-import { header, showHelp, updateHeader } from "./header.js";
+import { header, updateHeader } from "./header.js";
+import { listenForKeys } from "./keys.js";
 import { Listing } from "./listing.js";
 import { occupancy } from "./occupancy.js";
 import { overview } from "./overview.js";
-import { followSystemTheme, switchTheme } from "./palette.js";
+import { startTheme } from "./palette.js";
 import { indexPart, loadJSON } from "./parts.js";
-import { select, state, watch, without } from "./state.js";
+import { restoreScroll, state, watch } from "./state.js";
 import { TimelineView } from "./timeline.js";
 import { hideTip } from "./tooltip.js";
 import { empty } from "./widgets.js";
 
-const main = h("main", { "aria-busy": "true" });
+const main = h("main", { "aria-busy": "true", "data-scroll": "main" });
 
 /**
  * Finds what the selection names, or the most important thing where it names nothing that exists.
@@ -19,8 +20,10 @@ const main = h("main", { "aria-busy": "true" });
  * @returns {Promise<Context>}
  */
 async function contextOf(index) {
-  const trace = index.traces[state.side === "before" ? 0 : index.traces.length - 1];
-  const named = (/** @type {Run} */ run) => run.kernel_id === state.kernel;
+  const trace = index.traces[state.trace ?? -1] ?? index.traces[index.traces.length - 1];
+  // A comparison opens with a kernel that it can compare.
+  const compared = new Set(trace.kernels.filter((k) => k.counterpart !== null).map((k) => k.kernel_id));
+  const named = (/** @type {Run} */ run) => (state.kernel === undefined ? compared.has(run.kernel_id) : run.kernel_id === state.kernel);
   const dispatch = trace.dispatches.find((d) => d.index === state.dispatch) ?? trace.dispatches.find((d) => d.runs.some(named)) ?? trace.dispatches.at(0);
   const run = dispatch?.runs.find(named) ?? dispatch?.runs.at(0);
   const kernel = trace.kernels.find((k) => k.kernel_id === run?.kernel_id);
@@ -30,26 +33,28 @@ async function contextOf(index) {
 
 /** @param {unknown} error */
 function fail(error) {
-  fill(main, empty(`The report cannot be shown (${error}). The file may be cut off, or the browser too old.`));
+  fill(main, empty(`The report cannot be shown (${error}). The file may be damaged, or the browser too old.`));
   console.error(error);
 }
 
 async function start() {
-  followSystemTheme();
+  document.getElementById("opening")?.remove();
+  startTheme();
   document.body.append(header, main);
   /** @type {ReportIndex} */
   const index = await loadJSON(indexPart);
   /** @type {Map<string, View>} */
   const views = new Map(Object.entries({
-    ...(index.diff_part !== null && { Compare: compare(index.diff_part) }),
+    ...(index.traces.length > 1 && { Compare: compare() }),
     Overview: overview(), Occupancy: occupancy(), Timeline: new TimelineView(), Listing: new Listing(true),
   }));
   const titles = [...views.keys()];
   const current = () => titles.find((title) => title.toLowerCase() === state.view) ?? titles[0];
+  const currentView = () => /** @type {View} */ (views.get(current()));
 
   const render = async () => {
     const context = await contextOf(index);
-    const view = /** @type {View} */ (views.get(current()));
+    const view = currentView();
     updateHeader(context, titles, current().toLowerCase());
     if (main.firstChild !== view.element) {
       hideTip();
@@ -63,23 +68,13 @@ async function start() {
   watch(() => {
     main.ariaBusy = "true";
     const turn = queue.then(render).catch(fail).then(() => {
-      if (queue === turn) main.ariaBusy = "false";
+      if (queue !== turn) return;
+      restoreScroll();
+      main.ariaBusy = "false";
     });
     queue = turn;
   });
-
-  addEventListener("keydown", (event) => {
-    const typing = event.target instanceof Element && event.target.closest("input[type=search], select, dialog");
-    if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
-    hideTip();
-    const title = /^[1-9]$/.test(event.key) && titles[Number(event.key) - 1];
-    if (title) select({ view: title.toLowerCase() });
-    else if (event.key === "?") showHelp();
-    else if (event.key === "t") switchTheme();
-    else if (event.key === "Escape") select({ ...without.code, ...without.wave, start: undefined, stop: undefined });
-    else if (!views.get(current())?.press?.(event)) return;
-    event.preventDefault();
-  });
+  listenForKeys(titles.map((title) => title.toLowerCase()), currentView, main);
 }
 
 start().catch(fail);

@@ -3,9 +3,9 @@
 
 interface ReportIndex {
   version: string;
-  /** One trace, or the two of a comparison: before, then after. */
+  /** One trace, or those of a comparison, whose first the others are compared with. */
   traces: Trace[];
-  diff_part: number | null;
+  ranking: Ranking | null;
 }
 
 interface Trace {
@@ -20,7 +20,12 @@ interface Trace {
   dispatch_count: number;
   kernel_count: number;
   kept: Kept;
+  /** Instructions in the dispatches that have a timeline. */
+  charted_instructions: number;
   notices: Notice[];
+  completeness: { severity: Notice["severity"] | "whole"; text: string; grave: number };
+  /** A Diff against the first trace. */
+  diff_part: number | null;
   /** Real paths: embedded from outside the inputs and --source-dir; not embedded. */
   outside_source: string[] | null;
   withheld_source: string[] | null;
@@ -30,15 +35,19 @@ interface Trace {
 }
 
 interface Kept { whole_waves: number; partial_waves: number; instructions: number }
-interface Notice { severity: "note" | "warning" | "error"; kind: string; message: string; path: string; more: number }
+interface Notice { severity: "note" | "warning" | "error"; kind: string; message: string; path: string; dispatch: number | null; se: number | null; more: number }
 interface Address { code_object: number; pc: number }
 interface Site extends Address { text: string; source: string }
 
 interface Kernel extends Address {
   kernel_id: number;
   kernel: string;
+  process: string;
+  agent: number;
+  /** The id in the first trace of the kernel that it is compared with. */
+  counterpart: number | null;
   dispatches: number;
-  waves: number;
+  active_waves: number;
   empty_waves: number;
   wave_time: number;
   instructions: number;
@@ -56,13 +65,14 @@ interface Dispatch {
   product?: string;
   has_wgp?: boolean;
   runs: Run[];
+  notice?: Notice;
   /** A DispatchPart, unless it was left out. */
   part: number | null;
   timeline_part: number | null;
 }
 
 /** One kernel in one dispatch. */
-interface Run extends Address {
+interface Run extends Address, Timing, Diagnosis {
   kernel_id: number;
   resources: { workgroup_size: number[]; wave_size: number; vgprs: number; sgprs: number; lds_bytes: number; scratch: boolean } | null;
   waves: number;
@@ -74,15 +84,28 @@ interface Run extends Address {
   detailed_waves: number;
   instructions: number;
   findings: Finding[] | null;
-  occupancy: { limit: Limit | null; ramp_share: number; tail_share: number; imbalance: number } | null;
+  /** What follows a finding's command. */
+  arguments: string;
+  slowest_engine: number | null;
+  occupancy: { limit: Limit | null; engines: number; ramp_share: number; tail_share: number; imbalance: number } | null;
 }
 
-interface Finding { kind: string; share: number; share_of: string; title: string; evidence: string; command: string }
+interface Timing { time_us: number | null; clock_ghz: number | null; clock_assumed: boolean }
+interface Diagnosis { bound: string; at_ceiling: boolean; bound_reason: string }
+interface Finding { kind: string; title: string; evidence: string; change: string; command: string; pc: number | null; at_most: number }
 interface Limit { waves_per_simd: number; limiters: string[]; slots: number; by_vgprs: number; by_sgprs: number; by_lds: number; by_workgroups: number; upper_bound: boolean; rests_on: string }
 
 interface DispatchPart { engines: EngineOccupancy[]; counters: Counter[] }
 interface Curve { waves: number; wave_cycles: number; peak_waves: number; begin: number; end: number; origin: number; step: number; resident?: number[] }
-interface EngineOccupancy extends Curve { se: number; units: (Curve & { sa: number; cu: number })[]; kernels: (Curve & Address)[] }
+interface EngineOccupancy extends Curve {
+  se: number;
+  cycles: number;
+  peak_per_simd: number;
+  units: (Curve & { sa: number; cu: number })[];
+  unit_means: number[];
+  /** Their curves are in waves per SIMD. */
+  kernels: (Curve & Address)[];
+}
 interface Counter {
   index: number;
   name: string | null;
@@ -97,6 +120,7 @@ interface TimelineStream {
   se: number;
   sa: number;
   cu: number;
+  first_wave: number;
   begin: number;
   end: number;
   windows: [number, number][];
@@ -111,7 +135,7 @@ interface KernelPart {
   /** Instructions that ran but have no row. */
   rows_left_out: number;
   files: SourceFile[];
-  classes: (Cost & { class: string })[];
+  classes: (Omit<Cost, "per_hit"> & { class: string })[];
   loops: Loop[];
   phases: Phase[];
   matrix: MatrixUse | null;
@@ -119,9 +143,34 @@ interface KernelPart {
   barriers: Barrier[];
   lifetimes: Lifetimes | null;
   markers: Marker[];
+  explanation: Explanation;
 }
 
-interface Cost { hits: number; latency: number; stall: number; issue: number; idle: number; cycles: number; exposed: number }
+interface Explanation {
+  throughput: Throughput[];
+  budget: { use: string; cycles: number; share: number }[];
+  simd_cycles: number;
+  floors: { code_object: number; start_pc: number; end_pc: number; pipe: string; floor_cycles: number; waves_per_simd: number }[];
+  notes: Warning[];
+  critical_path: { workgroups: number; cycles: number; classes: { class: string; cycles: number }[]; sites: (Site & { class: string; cycles: number })[] };
+  class_shares: string[];
+  site_shares: string[];
+}
+
+interface Warning { message: string }
+interface Throughput {
+  resource: string;
+  data_type: string;
+  unit: string;
+  per_cu_cycle: number;
+  peak_per_cu_cycle: number | null;
+  share_of_peak: number | null;
+  estimated_total: number | null;
+  estimated_tera_per_second: number | null;
+  peak_tera_per_second: number | null;
+}
+
+interface Cost { hits: number; latency: number; stall: number; issue: number; idle: number; cycles: number; exposed: number; share: string; per_hit: string }
 
 interface CodeRow extends Address {
   text: string;
@@ -137,7 +186,8 @@ interface CodeRow extends Address {
   silent?: boolean;
   /** Absent if it did not run, or is silent. */
   cost?: Cost;
-  taken?: number;
+  /** The share of a branch's executions that jumped, unless all did. */
+  taken?: string;
 }
 
 interface SourceFile { path: string; found: boolean; lines: SourceLine[] }
@@ -155,8 +205,9 @@ interface Loop {
   trips: Distribution;
   iteration_cycles: Distribution;
   cycles: number;
-  prologue_cycles: number;
-  epilogue_cycles: number;
+  share_before: string;
+  share: string;
+  share_after: string;
   matrix_instructions: number;
   simd_utilization: number | null;
 }
@@ -166,9 +217,9 @@ interface Phase {
   code_object: number;
   start_pc: number;
   end_pc: number;
-  cycles: number;
-  barrier_cycles: number;
-  memory_cycles: number;
+  share: string;
+  barrier_share: string;
+  memory_share: string;
   matrix_instructions: number;
 }
 
@@ -228,18 +279,42 @@ interface View {
   update(context: Context): void | Promise<void>;
   /** Returns whether it used the key. */
   press?(event: KeyboardEvent): boolean;
+  /** What PageUp and PageDown scroll, if not the whole view. */
+  scroller?(): HTMLElement;
 }
 
 interface Diff { kernels: KernelDiff[]; unmatched_kernels: { kernel: string; side: string }[]; kernels_left_out: number }
 interface Change { before: number; after: number; delta: number; relative: number | null; noise: number | null }
 interface OpcodeChange extends Change { mnemonic: string; hits: Change }
 
+interface Ranking { variants: Variant[]; traces: number[]; noise: number | null; warnings: Warning[] }
+interface Variant extends Timing, Diagnosis {
+  rank: number | null;
+  reason: string;
+  name: string;
+  kernel: string;
+  kernel_id: number | null;
+  isa: number | null;
+  cycles: number;
+  relative: number | null;
+  verdict: string;
+  matrix_utilization: number | null;
+  finding: Finding | null;
+}
+
+type Tone = "better" | "worse" | "noise" | "";
+
 interface KernelDiff {
+  kernel_id_before: number;
+  kernel_id_after: number;
+  tones: { dispatch_cycles: Tone; mean_wave: Tone; classes: Tone[]; instructions: Tone[] };
+  time_us: Change | null;
+  findings: { title: string; status: string; at_most_before: number | null; at_most_after: number | null }[];
   kernel: string;
   kernel_after: string;
   verdict: "faster" | "slower" | "same" | "unknown";
   reason: string;
-  warnings: { message: string }[];
+  warnings: Warning[];
   detailed: boolean;
   waves: Change;
   mean_wave: Change | null;

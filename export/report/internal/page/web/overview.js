@@ -1,11 +1,12 @@
 import { groupBy } from "./lists.js";
 import { h } from "./dom.js";
-import { bytes, count, cycles, percent, plural, shorten } from "./format.js";
-import { completenessCard, contentsCard, kernelsCard, verdict } from "./overview-trace.js";
+import { bytes, count, cycles, figure, microseconds, percent, plural, shorten, spaced } from "./format.js";
+import { budgetCard, findingsCard, pathCard, throughputCard } from "./overview-explain.js";
+import { completenessCard, contentsCard, kernelsCard } from "./overview-trace.js";
 import { colour } from "./palette.js";
 import { withTip } from "./tooltip.js";
 import {
-  bar, card, cardView, classColour, classLabel, codeLink, empty, innermost, key, legend, limiters, link, rangeLink, sourceLabel, table, tile,
+  bar, card, cardView, classColour, classLabel, codeLink, empty, innermost, key, legend, limiters, rangeLink, sourceLabel, table, tile,
   unitName, wavesPerSIMD,
 } from "./widgets.js";
 
@@ -13,9 +14,9 @@ const listed = 8;
 
 export function overview() {
   return cardView(({ index, trace, dispatch, run, kernel, code }) => [
-    ...(dispatch && run && kernel ? [heading(trace, dispatch, run, kernel), tiles(run, kernel, code), findingsCard(run, kernel, code)] : [empty("The trace holds no wave.")]),
+    ...(dispatch && run && kernel ? [heading(trace, dispatch, run, kernel), tiles(run, kernel, code), answer(run, kernel, code)] : [empty("The trace holds no wave.")]),
     ...(kernel && code && kernel.instructions > 0
-      ? [classesCard(kernel, code), hotCard(kernel, code), loopsCard(kernel, code), matrixCard(dispatch, code), phasesCard(kernel, code), markersCard(code)]
+      ? [pathCard(code.explanation), loopsCard(code), hotCard(kernel, code), classesCard(kernel, code), matrixCard(dispatch, code), phasesCard(code), markersCard(code)]
       : []),
     kernelsCard(trace, run), completenessCard(trace), contentsCard(index, trace),
   ]);
@@ -27,16 +28,18 @@ export function overview() {
  * @param {Run} run
  * @param {Kernel} kernel
  */
-function heading(trace, dispatch, { resources: r }, kernel) {
+function heading(trace, dispatch, run, kernel) {
+  const { resources: r } = run;
   const facts = [dispatch.gpu + (dispatch.product ? ` (${dispatch.product})` : ""), `dispatch ${dispatch.dispatch}`];
   if (r) facts.push(`${r.workgroup_size.join("×")} threads`, `wave${r.wave_size}`, `${r.vgprs} VGPRs`, `${r.sgprs} SGPRs`, `${bytes(r.lds_bytes)} LDS`);
   if (r?.scratch) facts.push("uses scratch");
-  const { severity } = verdict(trace);
+  const { severity } = trace.completeness;
   const longest = 110;
   return h("div", { class: "heading wide" },
     h("h1", {}, shorten(kernel.kernel, longest)),
     h("p", {}, facts.join(" · "), severity === "whole" && [" · ", h("span", { class: "verdict whole" }, "complete trace")]),
-    kernel.kernel.length > longest && h("details", {}, h("summary", {}, "Full name"), h("code", {}, kernel.kernel)));
+    kernel.kernel.length > longest && h("details", {}, h("summary", {}, "Full name"), h("code", {}, kernel.kernel)),
+    h("p", { id: "bound" }, h("b", {}, run.bound === "unknown" ? "Bound" : "Bound by"), " ", run.bound_reason));
 }
 
 /**
@@ -47,8 +50,11 @@ function heading(trace, dispatch, { resources: r }, kernel) {
 function tiles(run, kernel, code) {
   const limit = run.occupancy?.limit;
   const life = code?.lifetimes?.detailed;
+  const engines = run.occupancy?.engines ?? 0;
+  const engine = run.slowest_engine === null ? "on the slowest engine" : `on SE ${run.slowest_engine}${engines > 1 ? `, the slowest of ${engines}` : ""}`;
   return h("div", { class: "tiles wide" },
-    tile("kernel-cycles", "Kernel time", count(run.cycles), "cycles", "on the slowest engine"),
+    run.time_us === null ? tile("kernel-cycles", "Kernel time", count(run.cycles), "cycles", `${engine}; no clock to give µs`)
+      : tile("kernel-cycles", "Kernel time", microseconds(run.time_us), "µs", `${cycles(run.cycles)} at ${run.clock_assumed ? "about " : ""}${run.clock_ghz?.toFixed(2)} GHz ${engine}`),
     tile("waves", "Waves", count(run.waves), "", `on ${plural(run.compute_units, "compute unit")}; ${count(run.detailed_waves)} instruction-traced`),
     life && life.count > 0 && tile("wave-life", "Mean wave duration", count(life.mean), "cycles",
       kernel.dispatches > 1 ? `instruction-traced waves, all ${count(kernel.dispatches)} dispatches` : `${count(life.min)} to ${count(life.max)}, instruction-traced waves`),
@@ -63,30 +69,14 @@ function tiles(run, kernel, code) {
  * @param {Kernel} kernel
  * @param {KernelPart | undefined} code
  */
-function findingsCard(run, kernel, code) {
-  const rows = new Map(code?.rows.map((row) => [row.pc, row]));
-  const linked = (/** @type {string} */ text) => text.split(/(0x[0-9a-f]+)/).map((piece, i) => {
-    const row = i % 2 === 1 && rows.get(Number(piece));
-    return row ? codeLink(row) : piece;
-  });
-  const items = (run.findings ?? []).map((finding) => {
-    const aboutOccupancy = /^(occupancy|waves|counters)\b/.test(finding.command);
-    return h("li", {},
-      h("div", { class: "share" }, h("b", {}, percent(finding.share)), h("small", {}, `of ${finding.share_of}`)),
-      h("div", { class: "finding" },
-        h("code", { class: "command", title: "The command that shows more" }, `attdecode ${finding.command}`),
-        h("h3", {}, linked(finding.title)), h("p", {}, linked(finding.evidence), aboutOccupancy && [". ", link("See occupancy", { view: "occupancy" })])));
-  });
-  let lack = "";
-  if (run.instructions === 0) lack = "None of this kernel's instructions were traced in this dispatch, so only its occupancy is known.";
-  else if (!code) lack = "This kernel's costs were left out to keep the report small. Choose it with --kernel.";
-  return card("findings", code && kernel.instructions > 0 ? "half" : "wide", "Findings", "",
-    items.length > 0 ? h("ol", {}, items) : !lack && empty("No single cause takes a large share of the time."), lack && empty(lack));
+function answer(run, kernel, code) {
+  const units = code ? [throughputCard(code.explanation), budgetCard(code.explanation)].filter(Boolean) : [];
+  return h("div", { class: "answer wide" }, findingsCard(run, kernel, code), units.length > 0 && h("div", {}, units));
 }
 
 /** @param {Kernel} kernel */
 function scope(kernel) {
-  return `${plural(kernel.waves - kernel.empty_waves, "instruction-traced wave")}${kernel.dispatches > 1 ? `, in all ${count(kernel.dispatches)} dispatches of the kernel` : ""}`;
+  return `${plural(kernel.active_waves, "instruction-traced wave")}${kernel.dispatches > 1 ? `, in all ${count(kernel.dispatches)} dispatches of the kernel` : ""}`;
 }
 
 /**
@@ -100,7 +90,7 @@ function classesCard(kernel, code) {
     (kernel.empty_waves > 0 ? ` Left out: ${plural(kernel.empty_waves, "wave")} without instructions in the trace.` : ""),
     table(["Class", "*", ">Share", ">Cycles", ">Exposed cycles"], classes.map((c) => [
       key(classColour(c.class), classLabel(c.class)), bar(classColour(c.class), c.cycles / classes[0].cycles, c.exposed / classes[0].cycles),
-      percent(c.cycles / kernel.wave_time), count(c.cycles), count(c.exposed),
+      c.share, count(c.cycles), count(c.exposed),
     ])),
     legend(key("solid", "exposed: no other work on the SIMD hides it"), key("pale", "hidden")));
 }
@@ -118,30 +108,28 @@ function hotCard(kernel, code) {
     top.length > 0 && table(["Address", "*Instruction", "Source", "", ">Exposed cycles", ">Cycles", ">Of wave time", ">Stall cycles", ">Hits"],
       top.map(({ row, cost }) => [
         codeLink(row), h("code", {}, row.text), sourceLabel(code, row), bar(colour(row.kind), cost.cycles / most, cost.exposed / most),
-        count(cost.exposed), count(cost.cycles), percent(cost.cycles / kernel.wave_time), count(cost.stall), count(cost.hits),
+        count(cost.exposed), count(cost.cycles), cost.share, count(cost.stall), count(cost.hits),
       ])),
     unresolved > 0 && empty(`${count(unresolved)} of the ${count(kernel.instructions)} instructions executed have no address. “Is the trace complete?” says why.`));
 }
 
-/**
- * @param {Kernel} kernel
- * @param {KernelPart} code
- */
-function loopsCard(kernel, code) {
+/** @param {KernelPart} code */
+function loopsCard(code) {
   if (code.loops.length === 0) return undefined;
   const least = code.loops.map((loop) => loop.cycles).sort((a, b) => b - a)[2 * listed - 1] ?? 0;
   const loops = code.loops.filter((loop) => loop.cycles >= least);
-  const share = (/** @type {number} */ part) => percent(part / kernel.wave_time);
   const rest = loops.length < code.loops.length ? ` The listing has all ${code.loops.length} loops.` : "";
-  return card("loops", "wide", "Loops", `Shares are of wave time, and include inner loops.${rest}`,
-    table(["Addresses", "*Source", ">Trips", ">Iterations", ">Cycles per iteration", ">10th to 90th percentile", ">Before", ">In loop", ">After", ">Matrix busy"],
+  return card("loops", "wide", "Loops", `Shares are of wave time, and include inner loops. The floor is what the busiest pipe needs for one iteration of one wave.${rest}`,
+    table(["Addresses", "*Source", ">Trips", ">Iterations", ">Cycles per iteration", ">10th to 90th percentile", ">Floor", ">Before", ">In loop", ">After", ">Matrix busy"],
       loops.map((loop) => {
         const { trips, iteration_cycles: each } = loop;
+        const floor = code.explanation.floors.find((f) => f.code_object === loop.code_object && f.start_pc === loop.start_pc && f.end_pc === loop.end_pc);
         return [
           h("span", { style: { "padding-left": `${loop.depth - 1}em` } }, rangeLink(loop)), innermost(loop.source),
           trips.count === 0 ? "–" : trips.min === trips.max ? count(trips.min) : `${count(trips.min)} to ${count(trips.max)}`, count(loop.iterations),
           each.count > 0 ? count(each.mean) : "–", each.count > 0 ? `${count(each.p10)} to ${count(each.p90)}` : "–",
-          share(loop.prologue_cycles), h("b", {}, share(loop.cycles)), share(loop.epilogue_cycles),
+          floor && [figure(floor.floor_cycles), h("small", {}, `${spaced(floor.pipe)}, ${figure(floor.waves_per_simd)} waves/SIMD`)],
+          loop.share_before, h("b", {}, loop.share), loop.share_after,
           loop.matrix_instructions > 0 ? percent(loop.simd_utilization) : "–",
         ];
       })));
@@ -172,16 +160,12 @@ function matrixCard(dispatch, { matrix }) {
     })])));
 }
 
-/**
- * @param {Kernel} kernel
- * @param {KernelPart} code
- */
-function phasesCard(kernel, code) {
+/** @param {KernelPart} code */
+function phasesCard(code) {
   if (code.phases.length === 0) return undefined;
   return card("phases", "half", "Phases between barriers", "The last two shares are of the phase's own time.",
     table(["*Addresses", ">Of wave time", ">Matrix instr.", ">At barrier", ">On memory"], code.phases.map((phase) => [
-      rangeLink(phase), percent(phase.cycles / kernel.wave_time), count(phase.matrix_instructions),
-      percent(phase.barrier_cycles / phase.cycles), percent(phase.memory_cycles / phase.cycles),
+      rangeLink(phase), phase.share, count(phase.matrix_instructions), phase.barrier_share, phase.memory_share,
     ])));
 }
 

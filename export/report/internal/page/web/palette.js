@@ -41,11 +41,26 @@ function setTheme(dark) {
   dispatchEvent(new Event("themechange"));
 }
 
-export function followSystemTheme() {
-  prefersDark.addEventListener("change", () => setTheme(prefersDark.matches));
-  setTheme(prefersDark.matches);
+/**
+ * The reader's choice is the tab's and not the URL's, which Back would undo and others would get.
+ * @param {string} [theme] to store
+ */
+function chosenTheme(theme) {
+  try {
+    if (theme) sessionStorage.setItem("theme", theme);
+    return sessionStorage.getItem("theme");
+  } catch {
+    return null; // A sandboxed frame has no storage.
+  }
+}
+
+export function startTheme() {
+  const follow = () => setTheme(chosenTheme() ? chosenTheme() === "dark" : prefersDark.matches);
+  prefersDark.addEventListener("change", follow);
+  follow();
 }
 
 export function switchTheme() {
   setTheme(document.documentElement.dataset.theme !== "dark");
+  chosenTheme(document.documentElement.dataset.theme);
 }

@@ -1,4 +1,4 @@
-import { fill, h } from "./dom.js";
+import { h } from "./dom.js";
 import { firstIndex } from "./lists.js";
 
 export const lineHeight = 18;
@@ -20,32 +20,62 @@ export function wrap(text, width) {
   return [...lines, text];
 }
 
-/** A list of rows of whole lines of monospaced text. Only those in view are in the document. */
+/**
+ * @typedef {object} Rows
+ * @property {(row: number) => number} lines
+ * @property {(row: number) => HTMLElement} render
+ * @property {(row: number) => (string | false | undefined)[]} classes which follow the selection
+ * @property {(row: number) => string} text what copying it gives
+ * @property {() => void} [painted]
+ */
+
+/** Whether a click is the end of a drag over text. */
+export const selectsText = () => getSelection()?.isCollapsed === false;
+
+/**
+ * A list of rows of whole lines of monospaced text. Only those in view are in the document.
+ * A row stays the same element while it is, so that its text can be selected.
+ */
 export class Scroller {
   /** What a row can be drawn over. It is as tall as all the rows. */
   canvas = h("div", { class: "rows" });
   #visible = h("div");
+  /** @type {Map<number, HTMLElement>} */
+  #elements = new Map();
   #tops = [0];
   #count = 0;
   #width = 0;
-  /** How many characters fit in the last column. */
+  /** How many characters fit in the last column, and in a whole row. */
   columns = 80;
+  allColumns = 80;
 
   /**
    * @param {string} label
    * @param {HTMLElement} header laid out like a row; its last cell is the one that wraps
-   * @param {(row: number) => number} linesOf
-   * @param {(row: number) => HTMLElement} render
-   * @param {() => void} [painted]
+   * @param {Rows} rows
    */
-  constructor(label, header, linesOf, render, painted) {
+  constructor(label, header, rows) {
     this.header = header;
-    this.linesOf = linesOf;
-    this.render = render;
-    this.painted = painted;
+    this.rows = rows;
     this.canvas.append(this.#visible);
-    this.element = h("div", { class: "scroller", tabindex: 0, role: "group", "aria-label": label, onscroll: () => this.paint() }, header, this.canvas);
+    this.element = h("div", { class: "scroller", tabindex: 0, role: "group", "aria-label": label, "data-scroll": label, onscroll: () => this.paint() }, header, this.canvas);
     new ResizeObserver(() => this.fit()).observe(this.element);
+    document.addEventListener("copy", (event) => this.#copy(event));
+  }
+
+  /** The rows that a selection of text starts and ends in. */
+  #selectedEnds() {
+    const { anchorNode = null, focusNode = null } = (selectsText() && getSelection()) || {};
+    return [anchorNode, focusNode].map((node) => [...this.#elements].find(([, element]) => element.contains(node))?.[0]);
+  }
+
+  /** Several rows are copied whole and unwrapped, with those that are out of view. @param {ClipboardEvent} event */
+  #copy(event) {
+    const [anchor, focus] = this.#selectedEnds();
+    if (anchor === undefined || focus === undefined || anchor === focus) return;
+    const lines = Array.from({ length: Math.abs(focus - anchor) + 1 }, (_, i) => this.rows.text(Math.min(anchor, focus) + i));
+    event.clipboardData?.setData("text/plain", lines.join("\n") + "\n");
+    event.preventDefault();
   }
 
   /** Lays the rows out again if the width has changed, keeping the first in view. */
@@ -66,9 +96,12 @@ export class Scroller {
     sample.remove();
     this.#width = this.element.clientWidth;
     this.columns = Math.max(Math.floor(((this.header.lastElementChild?.clientWidth ?? 0) - 6) / letter), 20);
+    this.allColumns = Math.max(Math.floor((this.#width - 36) / letter), 20);
     this.#count = count;
+    this.#elements.clear();
+    this.#visible.replaceChildren();
     this.#tops = [0];
-    for (let row = 0; row < count; row++) this.#tops.push(this.#tops[row] + this.linesOf(row) * lineHeight);
+    for (let row = 0; row < count; row++) this.#tops.push(this.#tops[row] + this.rows.lines(row) * lineHeight);
     this.canvas.style.height = `${this.#tops[count]}px`;
   }
 
@@ -85,14 +118,23 @@ export class Scroller {
   paint() {
     const { scrollTop, clientHeight } = this.element;
     const margin = 200;
-    const rows = [];
-    for (let row = this.#rowAt(scrollTop - margin); row < this.#count && this.#tops[row] < scrollTop + clientHeight + margin; row++) {
-      const element = this.render(row);
-      Object.assign(element.style, { top: `${this.#tops[row]}px`, height: `${this.#tops[row + 1] - this.#tops[row]}px` });
-      rows.push(element);
+    const wanted = new Set(this.#selectedEnds().filter((row) => row !== undefined));
+    for (let row = this.#rowAt(scrollTop - margin); row < this.#count && this.#tops[row] < scrollTop + clientHeight + margin; row++) wanted.add(row);
+    for (const [row, element] of this.#elements) {
+      if (!wanted.has(row) && this.#elements.delete(row)) element.remove();
     }
-    fill(this.#visible, rows);
-    this.painted?.();
+    /** @type {HTMLElement | null} */
+    let next = null;
+    for (const row of [...wanted].sort((a, b) => b - a)) {
+      const element = this.#elements.get(row) ?? this.rows.render(row);
+      if (!this.#elements.has(row)) {
+        Object.assign(element.style, { top: `${this.#tops[row]}px`, height: `${this.#tops[row + 1] - this.#tops[row]}px` });
+        this.#elements.set(row, this.#visible.insertBefore(element, next));
+      }
+      element.className = this.rows.classes(row).filter(Boolean).join(" ");
+      next = element;
+    }
+    this.rows.painted?.();
   }
 
   /** Scrolls to a row unless it is in view. @param {number} row */

@@ -4,6 +4,7 @@
 import { count, cycles, ticks } from "./format.js";
 import { firstIndex } from "./lists.js";
 import { kinds, resolve } from "./palette.js";
+import { paintPath, paintSelection } from "./timeline-overlay.js";
 import { sumCount } from "./waves.js";
 
 /** @import { Lane, Wave } from "./waves.js" */
@@ -19,6 +20,8 @@ import { sumCount } from "./waves.js";
  * @property {Map<Lane, number[]>} marks the executions of the selected code
  * @property {Wave} [wave]
  * @property {number} [index] the selected instruction's place in the wave's lane
+ * @property {number[]} loads the places there of what it waited for
+ * @property {boolean} path whether to light up the critical path
  * @property {[number, number]} [ruler]
  */
 
@@ -88,7 +91,7 @@ function readTheme() {
   return {
     fills, pixels: fills.map(pixelOf), inks: kinds.map((kind) => (kind.id === "valu" || kind.id === "other" ? "#ffffff" : "#000000")),
     text: resolve("text"), muted: resolve("muted"), line: resolve("line"), surface: resolve("surface"),
-    idle: resolve("idle"), accent: resolve("accent"), hatch: /** @type {CanvasPattern} */ (context.createPattern(tile, "repeat")),
+    idle: resolve("idle"), accent: resolve("accent"), bad: resolve("bad"), hatch: /** @type {CanvasPattern} */ (context.createPattern(tile, "repeat")),
   };
 }
 
@@ -129,7 +132,9 @@ export class Painter {
       this.#paintMix(c, scene.layout);
       for (const row of scene.layout.rows) if (row.pipe === undefined) this.#labelLongInstructions(c, scene, row);
     }
-    this.#paintSelection(c, scene);
+    const pen = { c, theme: this.#theme, x: (/** @type {number} */ time) => this.#x(time), scale: this.#scale };
+    if (scene.path) paintPath(pen, scene);
+    paintSelection(pen, scene);
     this.#paintLabels(c, scene.layout);
   }
 
@@ -277,40 +282,6 @@ export class Painter {
 
   /**
    * @param {CanvasRenderingContext2D} c
-   * @param {Scene} scene
-   */
-  #paintSelection(c, scene) {
-    const { wave, index, ruler } = scene;
-    c.fillStyle = c.strokeStyle = this.#theme.text;
-    for (const row of scene.layout.rows.filter((r) => r.pipe === undefined)) {
-      const [lane] = row.lanes;
-      const frame = (/** @type {number} */ begin, /** @type {number} */ end, /** @type {number} */ weight) => {
-        c.lineWidth = weight;
-        c.strokeRect(this.#x(begin) - 0.5, row.top - 0.5, Math.max(this.#x(end) - this.#x(begin), 2), row.height - 1);
-      };
-      const marks = scene.marks.get(lane) ?? [];
-      const firstAfter = (/** @type {number} */ time) => firstIndex(marks.length, (m) => lane.end[marks[m]] > time);
-      for (let m = firstAfter(scene.from); m < marks.length && lane.time[marks[m]] <= scene.to;) {
-        const [left, right] = [this.#x(lane.time[marks[m]]), this.#x(lane.end[marks[m]])];
-        c.fillRect(left, row.top, Math.max(right - left - 1, 2), row.height > 20 ? 3 : 2);
-        m = Math.max(m + 1, firstAfter(lane.end[marks[m]] + this.#scale));
-      }
-      if (wave?.lane !== lane) continue;
-      if (index === undefined) frame(wave.begin, wave.end, 2);
-      else frame(lane.time[index], lane.end[index], 2);
-    }
-    if (ruler) {
-      const [left, right] = ruler.map((time) => Math.round(this.#x(time)));
-      c.fillStyle = this.#theme.accent;
-      for (const x of [left, right]) c.fillRect(x, 0, 1, scene.layout.height);
-      c.globalAlpha = 0.12;
-      c.fillRect(left, 0, right - left, scene.layout.height);
-      c.globalAlpha = 1;
-    }
-  }
-
-  /**
-   * @param {CanvasRenderingContext2D} c
    * @param {Layout} layout
    */
   #paintLabels(c, layout) {
@@ -343,7 +314,7 @@ export class Painter {
     c.fillStyle = theme.muted;
     for (const time of ticks(from, to, (this.#width - gutter) / (c.measureText(count(to)).width + 36))) {
       c.fillRect(Math.round(this.#x(time)), axisHeight - 16, 1, 16);
-      c.fillText(count(time), this.#x(time) + 4, labelY);
+      if (this.#x(time) + 4 + c.measureText(count(time)).width <= this.#width) c.fillText(count(time), this.#x(time) + 4, labelY);
     }
     if (ruler) {
       const text = cycles(Math.abs(ruler[1] - ruler[0]));

@@ -121,9 +121,10 @@ export function waveName(wave) {
  * @param {Hit | undefined} hit
  * @param {Timeline} timeline
  * @param {(code: TimelineCode) => string} sourceOf
+ * @param {string[]} loads names what it waited for
  * @returns {Tip | undefined}
  */
-export function describeHit(hit, timeline, sourceOf) {
+export function describeHit(hit, timeline, sourceOf, loads) {
   const { lane, index, wave, span } = hit ?? {};
   const life = wave && `${cycles(wave.end - wave.begin)}${wave.complete ? "" : " until the trace ends"}`;
   if (lane && wave && index !== undefined) {
@@ -136,6 +137,7 @@ export function describeHit(hit, timeline, sourceOf) {
         source !== "" && ["Source", source],
         ["Reached at", `cycle ${count(lane.time[index])}`],
         ["Stall", cycles(lane.stall[index])],
+        loads.length > 0 && ["Waited for", loads.join(", or ")],
         ["Issue", cycles(lane.end[index] - lane.time[index] - lane.stall[index])],
         code.matrix_cycles !== undefined && ["Matrix pipe", cycles(code.matrix_cycles)],
         ["In", `${waveName(wave)}, lives ${life}`],

@@ -3,11 +3,12 @@
 import { addressKey } from "./code.js";
 import { firstIndex } from "./lists.js";
 import { loadBytes } from "./parts.js";
-import { unpack } from "./waves.js";
+import { readCauses, unpack } from "./waves.js";
 
 /** @import { Lane, Wave } from "./waves.js" */
 
 /** One execution of an instruction. @typedef {{lane: Lane, index: number}} Place */
+/** What a wait was for, with its place if that was kept. @typedef {{code: TimelineCode, alike: number, place?: Place}} Load */
 
 export class OpenStream {
   /** The executions of the selected code. @type {Map<Lane, number[]>} */
@@ -22,6 +23,7 @@ export class OpenStream {
   constructor(timeline, stream, bytes) {
     this.timeline = timeline;
     this.stream = stream;
+    this.bytes = bytes;
     const { lanes, waves } = unpack(bytes, timeline.code);
     this.lanes = lanes;
     this.waves = waves;
@@ -50,19 +52,54 @@ export class OpenStream {
   }
 
   /**
-   * The marked execution that follows or precedes a time: in a lane if it has one, and else the nearest of any.
+   * The marked execution of any wave that follows or precedes a time.
    * @param {number} time
    * @param {number} direction 1 or -1
-   * @param {Lane} [preferred]
    * @returns {Place | undefined}
    */
-  nextMark(time, direction, preferred) {
+  nextMark(time, direction) {
     const places = [...this.marks].flatMap(([lane, marks]) => {
-      const after = firstIndex(marks.length, (m) => (direction > 0 ? lane.time[marks[m]] > time : lane.time[marks[m]] >= time));
+      const after = firstIndex(marks.length, (m) => lane.time[marks[m]] >= time);
       const index = marks[direction > 0 ? after : after - 1];
       return index === undefined ? [] : [{ lane, index }];
     });
-    return places.find(({ lane }) => lane === preferred) ?? places.sort((a, b) => direction * (a.lane.time[a.index] - b.lane.time[b.index]))[0];
+    return places.sort((a, b) => direction * (a.lane.time[a.index] - b.lane.time[b.index]))[0];
+  }
+
+  /**
+   * A wave's marked executions, as places in its lane.
+   * @param {Wave} wave
+   */
+  marksOf({ lane, first, kept }) {
+    return this.marks.get(lane)?.filter((index) => index >= first && index < first + kept) ?? [];
+  }
+
+  /**
+   * The marked execution that stands for their cost: half of their time is in longer ones.
+   * @param {(wave: Wave) => boolean} counts
+   * @returns {Place | undefined}
+   */
+  typicalMark(counts) {
+    const places = [...this.marks].flatMap(([lane, marks]) => marks.filter((index) => counts(lane.waveOf(index)))
+      .map((index) => ({ lane, index, length: lane.end[index] - lane.time[index] }))).sort((a, b) => b.length - a.length);
+    let half = places.reduce((sum, place) => sum + place.length, 0) / 2;
+    return places.find((place) => (half -= place.length) <= 0);
+  }
+
+  /**
+   * What an execution waited for.
+   * @param {Place} place
+   * @returns {Load[]}
+   */
+  loadsOf({ lane, index }) {
+    const wave = lane.waveOf(index);
+    const window = this.stream.windows.findLast(([begin]) => begin <= lane.end[index]);
+    return readCauses(this.bytes, wave, index).map(({ code, back, alike }) => {
+      // Counting back is right only within one window.
+      const at = index - back;
+      const kept = at >= wave.first && lane.end[at] >= (window?.[0] ?? 0) && lane.code[at] === code;
+      return { code: this.timeline.code[code], alike, place: kept ? { lane, index: at } : undefined };
+    });
   }
 
   /**

@@ -15,7 +15,12 @@ import { kinds } from "./palette.js";
  * @property {number} end
  * @property {number} instructions
  * @property {number} kept
+ * @property {number} causesAt where its waits' causes are in the stream's bytes
  * @property {number} first the place of its first kept instruction in the lane's columns
+ */
+/**
+ * What a wait was for: the latest memory instruction of a kind, some instructions back, and how many more of its kind may have finished later.
+ * @typedef {{code: number, back: number, alike: number}} Awaited
  */
 
 /**
@@ -47,6 +52,8 @@ export class Lane {
   spans = [];
   /** @type {Wave[]} */
   waves = [];
+  /** When its waves carry their workgroups' critical paths. @type {{begin: number, end: number}[]} */
+  legs = [];
   length = 0;
   time = new Float64Array();
   end = new Float64Array();
@@ -157,6 +164,26 @@ export class Lane {
   }
 }
 
+const causeValues = 4;
+
+/**
+ * Reads what one execution of a wait was for. Few are ever asked for, so they stay packed.
+ * @param {Uint8Array} bytes
+ * @param {Wave} wave
+ * @param {number} index in the wave's lane
+ */
+export function readCauses(bytes, wave, index) {
+  const next = reader(bytes, { at: wave.causesAt });
+  /** @type {Awaited[]} */
+  const causes = [];
+  for (let n = next(), wait = wave.first; n > 0 && wait <= index; n--) {
+    wait += next();
+    const cause = { code: wave.lane.code[index] + next(), back: next(), alike: next() };
+    if (wait === index) causes.push(cause);
+  }
+  return causes;
+}
+
 /**
  * @param {Uint8Array} bytes
  * @param {TimelineCode[]} code
@@ -187,17 +214,27 @@ export function unpack(bytes, code) {
     const lane = /** @type {Lane} */ (lanes.get(next() * 256 + next()));
     const [kernel, workgroup, complete] = [next(), next(), next() === 1];
     begin += next();
-    const wave = { id, lane, kernel, workgroup, complete, begin, end: begin + next(), instructions: next(), kept: next(), first: lane.length };
+    const wave = { id, lane, kernel, workgroup, complete, begin, end: begin + next(), instructions: next(), kept: next(), first: lane.length, causesAt: 0 };
+    for (let legs = next(), end = begin; legs > 0; legs--) {
+      const from = end + next();
+      end = from + next();
+      lane.legs.push({ begin: from, end });
+    }
     lane.length += wave.kept;
     lane.waves.push(wave);
     waves.set(id, wave);
   }
 
-  const [nextCode, nextGap, nextStall, nextIssue] = [next(), next(), next(), next()].map((size) => {
+  const sizes = [next(), next(), next(), next(), next()];
+  const [nextCode, nextGap, nextStall, nextIssue] = sizes.slice(0, -1).map((size) => {
     const column = reader(bytes, { at: cursor.at });
     cursor.at += size;
     return column;
   });
+  for (const wave of waves.values()) {
+    wave.causesAt = cursor.at;
+    for (let values = causeValues * next(); values > 0; values--) next();
+  }
   for (const lane of lanes.values()) lane.allocate();
   for (const { lane, first, kept, begin } of waves.values()) {
     for (let i = first, index = 0, end = begin; i < first + kept; i++) {

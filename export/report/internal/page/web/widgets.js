@@ -1,9 +1,9 @@
 // Pieces of the views that are made of cards.
 
-import { button, fill, h } from "./dom.js";
-import { baseName, count, hex } from "./format.js";
+import { button, fill, h, refill } from "./dom.js";
+import { baseName, count, hex, shorten } from "./format.js";
 import { colour } from "./palette.js";
-import { select, without } from "./state.js";
+import { afresh, jump, remember, state, without } from "./state.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { State } from "./state.js" */
@@ -30,14 +30,17 @@ export function cardView(render) {
   const element = h("div", { class: "cards" });
   /** @type {unknown} */
   let shown;
+  let settings = "";
   return {
     element,
     async update(context) {
       const subject = context.run ?? context.dispatch ?? context.trace;
-      if (subject === shown) return;
-      shown = subject;
-      fill(element, await render(context));
-      element.parentElement?.scrollTo(0, 0);
+      if (subject !== shown) element.parentElement?.scrollTo(0, 0);
+      // The history can bring back other settings of the same subject.
+      const now = [state.counters, state.unfolded, state.variant].join();
+      if (subject !== shown || now !== settings) refill(element, await render(context));
+      [shown, settings] = [subject, now];
+      if (state.card) document.getElementById(state.card)?.scrollIntoView();
     },
   };
 }
@@ -82,25 +85,31 @@ export function table(headings, rows) {
 /**
  * Shows the first few of some items, and a button for the rest.
  * @template T
+ * @param {string} name by which the URL remembers that they are all shown
  * @param {T[]} items
  * @param {number} few
  * @param {(shown: T[]) => Child} render
  */
-export function foldable(items, few, render) {
-  const element = h("div", { class: "foldable" }, render(items.slice(0, few)));
-  if (items.length > few) element.append(button(`Show all ${count(items.length)}`, "", () => fill(element, render(items))));
+export function foldable(name, items, few, render) {
+  const unfolded = () => state.unfolded?.split(".") ?? [];
+  const whole = items.length <= few || unfolded().includes(name);
+  const element = h("div", { class: "foldable" }, render(whole ? items : items.slice(0, few)), !whole && button(`Show all ${count(items.length)}`, "", () => {
+    remember({ unfolded: [...unfolded(), name].join(".") });
+    fill(element, render(items));
+  }));
   return element;
 }
 
 /**
  * @template T
+ * @param {string} name
  * @param {string[]} headings
  * @param {T[]} items
  * @param {number} few
  * @param {(item: T) => (Child | Child[])[]} cells
  */
-export function longTable(headings, items, few, cells) {
-  return foldable(items, few, (shown) => table(headings, shown.map(cells)));
+export function longTable(name, headings, items, few, cells) {
+  return foldable(name, items, few, (shown) => table(headings, shown.map(cells)));
 }
 
 /**
@@ -128,12 +137,26 @@ export const legend = (...keys) => h("div", { class: "legend" }, ...keys);
 
 /**
  * @param {Child} text
- * @param {State | (() => Promise<State>)} changes
+ * @param {State} changes
  */
 export function link(text, changes) {
-  const onclick = async () => select(typeof changes === "function" ? await changes() : changes);
-  return h("button", { type: "button", class: "link", onclick }, text);
+  return h("button", { type: "button", class: "link", onclick: () => jump(changes) }, text);
 }
+
+/**
+ * The selection of another trace of a comparison, with the same kernel unless one is given.
+ * @param {Context} context
+ * @param {number} place
+ * @param {number | null} [id]
+ * @returns {State}
+ */
+export function toTrace({ index, trace, kernel }, place, id) {
+  const same = index.traces[place].kernels.find((k) => k.counterpart !== null && k.counterpart === kernel?.counterpart);
+  return { ...afresh, trace: place, variant: place || index.traces.indexOf(trace) || state.variant, kernel: id ?? same?.kernel_id, dispatch: undefined };
+}
+
+/** @param {Notice} notice */
+export const noticePlace = ({ dispatch, se }) => [dispatch !== null && `dispatch ${dispatch}`, se !== null && `SE ${se}`].filter(Boolean).join(", ");
 
 /**
  * The selection of an instruction.
@@ -141,6 +164,9 @@ export function link(text, changes) {
  * @returns {State}
  */
 export const atCode = ({ code_object, pc }) => ({ ...without.code, object: code_object, pc });
+
+/** Leads to a typical execution of the selected code, which the timeline finds. @type {State} */
+export const onTimeline = { view: "timeline", ...without.time };
 
 /**
  * An address that leads to the listing.
@@ -194,14 +220,45 @@ export const wavesPerSIMD = (waves) => String(Number(waves.toFixed(2)));
 export const kernelName = (trace, id) => trace.kernels.find((kernel) => kernel.kernel_id === id)?.kernel ?? "unknown kernel";
 
 /**
+ * A kernel's name, after whatever tells it from its namesakes.
+ * @param {Trace} trace
+ * @param {Kernel} kernel
+ * @param {number} width
+ */
+export function kernelLabel(trace, kernel, width) {
+  const namesakes = trace.kernels.filter((k) => k !== kernel && k.kernel === kernel.kernel);
+  const marks = [
+    namesakes.some((k) => k.process !== kernel.process) && processName(trace, kernel.process), namesakes.some((k) => k.agent !== kernel.agent) && `agent ${kernel.agent}`,
+    namesakes.some((k) => k.process === kernel.process && k.agent === kernel.agent) && `code object ${kernel.code_object}, ${hex(kernel.pc)}`,
+  ].filter(Boolean);
+  return (marks.length > 0 ? `${marks.join(", ")}: ` : "") + shorten(kernel.kernel, width);
+}
+
+/** @type {WeakMap<Trace, string[]>} */
+const processesOf = new WeakMap();
+
+/**
+ * As little of the end of a process's path as no other process has.
+ * @param {Trace} trace
+ * @param {string} process
+ */
+function processName(trace, process) {
+  const all = processesOf.get(trace) ?? [...new Set(trace.dispatches.map((d) => d.process))];
+  processesOf.set(trace, all);
+  const ends = [...process.matchAll(/[/\\]/g)].map((slash) => process.slice(slash.index)).reverse();
+  return ends.find((end) => all.every((other) => other === process || !other.endsWith(end)))?.slice(1) ?? process;
+}
+
+/**
  * A dispatch's number, and whatever else tells it from the trace's others.
  * @param {Trace} trace
  * @returns {(dispatch: Dispatch) => string}
  */
-export function dispatchNamer({ dispatches }) {
+export function dispatchNamer(trace) {
+  const { dispatches } = trace;
   const processes = dispatches.some((d) => d.process !== dispatches[0].process);
   const agents = dispatches.some((d) => d.agent !== dispatches[0].agent);
-  return (d) => [String(d.dispatch), agents && `agent ${d.agent}`, processes && baseName(d.process)].filter(Boolean).join(", ");
+  return (d) => [String(d.dispatch), agents && `agent ${d.agent}`, processes && processName(trace, d.process)].filter(Boolean).join(", ");
 }
 
 /**
