@@ -67,6 +67,9 @@ type Pass struct {
 // Select returns the pass over a selection. Streams of other traces are ignored.
 func (t *Trace) Select(selection Selection) Pass {
 	p := Pass{trace: t, streams: t.streams, window: window.Range{From: selection.From, To: selection.To}}
+	if p.window == (window.Range{}) {
+		p.window = window.Range{From: t.options.From, To: t.options.To}
+	}
 	if len(selection.Streams) > 0 {
 		chosen := map[*Stream]bool{}
 		for _, s := range selection.Streams {

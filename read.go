@@ -47,7 +47,7 @@ func (p Pass) read(ctx context.Context, s *Stream, progress func(int64), deliver
 		return result, deliver(result.unreadable(err))
 	}
 	defer batches.Close()
-	cutter := window.NewCutter(p.window, nil)
+	cutter := window.NewCutter(p.window, p.trace.keptWaves(s))
 	for ctx.Err() == nil {
 		batch := batches.Next()
 		result.keepKernels(batch, p.trace.options.Kernel)

@@ -42,6 +42,13 @@ type Options struct {
 	// Keep, if set, keeps only the streams for whose numbers it returns true.
 	Keep func(dispatch, se int) bool
 
+	// From and To narrow every pass to a range of cycles, as in a [Selection], unless the
+	// pass has a range of its own.
+	From, To int64
+	// KeepWave, if set, chooses among the instruction-traced waves, which are numbered from
+	// 0 through all streams. [Open] then decodes the trace once to count them.
+	KeepWave func(id int64) bool
+
 	// Loads place code objects for streams that have no markers.
 	Loads []Load
 	// Code names further files or folders to search for code objects: .hsaco and
@@ -74,6 +81,9 @@ type Trace struct {
 	// userCode holds the code objects of Options.Code.
 	userCode []*source.ObjectFile
 	inputs   inputFiles
+
+	// firstWaves has the id of each stream's wave 0, if Options.KeepWave is set.
+	firstWaves map[*Stream]int64
 
 	opening []Diagnostic
 	// unaccounted is set if a stream was left out, or if nothing says which there should be.
@@ -111,7 +121,10 @@ func Open(ctx context.Context, paths []string, options Options) (*Trace, error) 
 		options.Jobs = min(runtime.GOMAXPROCS(0), runtime.NumCPU())
 	}
 	t := &Trace{options: options, files: set}
-	if err := t.find(paths); err != nil {
+	if err = t.find(paths); err == nil {
+		err = t.narrow(ctx)
+	}
+	if err != nil {
 		t.Close()
 		return nil, err
 	}

@@ -39,6 +39,8 @@ type CounterSeries struct {
 	Origin int64   `json:"origin" unit:"cycles" doc:"Time of the series' first point"`
 	Step   int64   `json:"step" unit:"cycles" doc:"Time between the series' points"`
 	Values []int64 `json:"values" unit:"count" doc:"Events during the step"`
+	// TimeUS is the length of the whole series, or nil without a clock.
+	TimeUS *float64 `json:"time_us" unit:"microseconds" doc:"Length of the series"`
 }
 
 const (
@@ -82,9 +84,11 @@ type streamCounters struct {
 	// early holds the samples until step is known.
 	early  []record.Counter
 	values [maxCounters][]int64
+	clock  streamClock
 }
 
 func (s *streamCounters) add(b *record.Batch) {
+	s.clock.add(b)
 	for _, sample := range b.Counters {
 		if s.step > 0 {
 			s.addSample(sample)
@@ -151,6 +155,7 @@ func (s *streamCounters) merge([]streamKernel) {
 			a.current[index] = &Counter{DispatchRef: refOf(s.stream.Dispatch), Index: index}
 		}
 		series := CounterSeries{SE: s.stream.SE, Origin: s.origin - s.period, Step: s.step, Values: reuse.Grown(values, points)}
+		series.TimeUS = s.clock.between(series.Origin, series.Origin+series.Step*int64(points)).mean(1).TimeUS
 		for _, value := range values {
 			series.Total += value
 		}

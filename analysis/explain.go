@@ -91,13 +91,14 @@ func (s *streamExplainer) merge([]streamKernel) { s.run.merge() }
 
 func (e *explainer) answer(r *Results, o *outcome) {
 	results, sample := e.pass.finish(o.diagnostics)
+	partial := slices.ContainsFunc(o.diagnostics, func(d att.Diagnostic) bool { return d.Kind == record.LeftOut })
 	ids := map[att.KernelKey]int{}
 	for _, k := range o.kernels {
 		ids[k.key] = k.ID
 	}
 	o.explained, o.sampled = make([]KernelExplanation, len(o.kernels)), make([]*kernel, len(o.kernels))
 	for _, k := range sample.kernels {
-		s := &subject{kernel: k, kernelEvidence: e.evidence.kernels.of(k), results: results}
+		s := &subject{kernel: k, kernelEvidence: e.evidence.kernels.of(k), results: results, partial: partial}
 		explained := s.explain(*e.loops.floors.of(k))
 		explained.ID = ids[k.key]
 		o.explained[explained.ID], o.sampled[explained.ID] = *explained, k
@@ -114,6 +115,8 @@ type subject struct {
 	// results has the other analyses of the same waves.
 	results *Results
 	device  device
+	// partial is set if only some waves or cycles were chosen.
+	partial bool
 	// path is that of the working workgroups, if there are any.
 	path   *critical.Path
 	answer *KernelExplanation

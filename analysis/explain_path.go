@@ -54,7 +54,7 @@ func (s *subject) criticalPath() CriticalPath {
 		}
 		classes := s.path.Sites[id][:]
 		if cycles := sum(classes); cycles > 0 {
-			p.Sites, unplaced = append(p.Sites, PathSite{s.describe(id), Class(slices.Index(classes, slices.Max(classes))), cycles}), unplaced-cycles
+			p.Sites, unplaced = append(p.Sites, PathSite{s.describe(id), Class(s.path.Sites[id].Largest()), cycles}), unplaced-cycles
 		}
 	}
 	if unplaced > 0 {

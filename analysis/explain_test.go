@@ -156,8 +156,11 @@ func TestRankAndFindingChanges(t *testing.T) {
 	assert.Nil(t, r.Variants[3].Rank)
 
 	changes := compare(t, prefetching(600).saved(t), prefetching(4).saved(t)).Kernels[0].Findings
-	at := slices.IndexFunc(changes, func(c analysis.FindingChange) bool { return c.Kind == "late_prefetch" })
-	assert.Equal(t, []string{"remains", "cured"}, []string{changes[0].Status, changes[at].Status})
+	statuses := map[string]string{}
+	for _, c := range changes {
+		statuses[c.Kind] = c.Status
+	}
+	assert.Equal(t, map[string]string{"underfilled_grid": "remains", "late_prefetch": "cured", "idle": "new"}, statuses)
 }
 
 func TestRealKernelsGetTheirDiagnoses(t *testing.T) {

@@ -47,6 +47,8 @@ func (q *inquiry) diagnosis() Diagnosis {
 	switch {
 	case q.ceiling != nil:
 		return *q.ceiling
+	case q.partial:
+		return bound(BoundUnknown, "unknown, as only some waves or cycles were chosen")
 	case first == "underfilled_grid" || first == "uneven_work":
 		return bound(BoundGrid, "the grid, which leaves %s of the GPU idle", percent(q.found[0].Share))
 	case first == "early_exit" && !q.showsNoWork():

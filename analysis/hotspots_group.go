@@ -18,12 +18,13 @@ const (
 	ByLine               // the innermost source line
 	ByOuterLine          // the line of the function that the code was inlined into
 	ByFunction
+	ByOpcode
 )
 
 // A Group is the cost of a block, a source line or a function.
 type Group struct {
 	KernelRef
-	// Name is an address range, "file:line" or a function. It is empty for the
+	// Name is an address range, "file:line", a function or an opcode. It is empty for the
 	// instructions that have no source line or function.
 	Name string `json:"name" unit:"text" doc:"Name"`
 	// File and Line are set for a source line.
@@ -90,6 +91,8 @@ func (h *Hotspots) Group(by Grouping) []Group {
 func (h *Hotspots) groupOf(inst *Instruction, by Grouping) Group {
 	g := Group{KernelRef: inst.KernelRef}
 	switch by {
+	case ByOpcode:
+		g.Name = inst.Mnemonic
 	case ByBlock:
 		g.CodeObject, g.StartPC = inst.CodeObject, inst.Block
 	case ByFunction:

@@ -35,6 +35,9 @@ type kernelRun struct {
 	cut int64
 }
 
+// latestTiming is that of the dispatch being merged.
+func (k *kernel) latestTiming() Timing { return k.runs[len(k.runs)-1].longest.mean(1) }
+
 // total sums the kernel's time over its dispatches.
 func (k *kernel) total() (sum duration) {
 	for _, r := range k.runs {

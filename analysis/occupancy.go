@@ -47,6 +47,8 @@ type KernelOccupancy struct {
 	TailShare float64 `json:"tail_share" unit:"fraction" doc:"Tails over the engines' time"`
 	// Imbalance is the share of Cycles by which the mean engine finished sooner.
 	Imbalance float64 `json:"imbalance" unit:"fraction" doc:"Share of the time by which the mean engine finished sooner"`
+	// Timing gives Cycles in real time.
+	Timing
 }
 
 // Capacity returns how many of the kernel's waves the compute units that ran it can
@@ -147,7 +149,7 @@ func (r *dispatchResidency) kernel(address record.Address) *kernelResidency {
 	return r.index[address]
 }
 
-func (r *dispatchResidency) merge(s *streamResidency) {
+func (r *dispatchResidency) merge(s *streamResidency, kernels []streamKernel) {
 	for _, curve := range s.Kernels {
 		k, cycles := r.kernel(s.kernels[curve.Kernel]), max(0, curve.End-curve.Begin)
 		k.launch = cmp.Or(k.launch, s.launches[curve.Kernel])
@@ -162,6 +164,11 @@ func (r *dispatchResidency) merge(s *streamResidency) {
 		k.cycles += cycles
 		k.ramps += curve.Ramp
 		k.tails += curve.Tail
+	}
+	for _, k := range kernels {
+		if residency := r.index[s.kernels[k.id]]; residency != nil {
+			residency.Timing = k.whole.latestTiming()
+		}
 	}
 }
 
@@ -230,7 +237,7 @@ type streamOccupancy struct {
 	stream   *att.Stream
 }
 
-func (s *streamOccupancy) merge([]streamKernel) {
+func (s *streamOccupancy) merge(kernels []streamKernel) {
 	a, d := s.analyzer, s.stream.Dispatch
 	engine := EngineOccupancy{DispatchRef: refOf(d), SE: s.stream.SE, Curve: s.Engine, Units: []UnitCurve{}, Kernels: []KernelCurve{}}
 	for _, unit := range s.Units {
@@ -241,7 +248,7 @@ func (s *streamOccupancy) merge([]streamKernel) {
 		engine.Kernels = append(engine.Kernels, KernelCurve{d.KernelName(address), address.CodeObject, address.PC, k.Curve, k.Ramp, k.Tail})
 	}
 	a.result.Engines = append(a.result.Engines, engine)
-	a.dispatch.merge(&s.streamResidency)
+	a.dispatch.merge(&s.streamResidency, kernels)
 	if endsDispatch(s.stream) {
 		a.result.Kernels = append(a.result.Kernels, a.dispatch.finish(d)...)
 	}

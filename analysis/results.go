@@ -7,7 +7,10 @@
 package analysis
 
 import (
+	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/internal/wavetime"
@@ -165,6 +168,19 @@ type Site struct {
 	Text       string `json:"text" unit:"text" doc:"Instruction in LLVM's syntax"`
 	// Source is the inline stack, innermost first, or empty.
 	Source string `json:"source" unit:"text" doc:"Source lines, innermost first; empty if unknown"`
+}
+
+var rawBranch = regexp.MustCompile(`^(s_(?:c?branch|call_b64)\w*(?: s\[[\d:]+\],)?) (\d{1,5})$`)
+
+// Readable returns Text with a branch's target in place of its raw distance.
+func (s Site) Readable() string {
+	parts := rawBranch.FindStringSubmatch(s.Text)
+	if parts == nil {
+		return s.Text
+	}
+	const wordSize = 4
+	words, _ := strconv.Atoi(parts[2]) // the pattern allows only digits
+	return fmt.Sprintf("%s %#x", parts[1], s.PC+uint64(wordSize*(1+int64(int16(words)))))
 }
 
 // A ClassDelta is how many more cycles were spent in a class. It may be negative.

@@ -12,12 +12,12 @@ import (
 
 // showsNoWork reports whether every traced wave left early.
 func (q *inquiry) showsNoWork() bool {
-	return q.critical.EarlyWaves > 0 && q.critical.EarlyWaves == q.ActiveWaves()
+	return !q.partial && q.critical.EarlyWaves > 0 && q.critical.EarlyWaves == q.ActiveWaves()
 }
 
 func earlyExit(q *inquiry) *Finding {
 	early := &q.critical
-	if early.EarlyWaves == 0 || 2*early.EarlyWaves < q.ActiveWaves() {
+	if q.partial || early.EarlyWaves == 0 || 2*early.EarlyWaves < q.ActiveWaves() {
 		return nil
 	}
 	code, share := codeOf(q.Dispatch, record.Address{CodeObject: q.CodeObject, PC: q.PC}), ratio(early.EarlyWaves, q.ActiveWaves())
@@ -40,7 +40,7 @@ func earlyExit(q *inquiry) *Finding {
 // wholeGrid returns the longest dispatch's grid and cycles, or nil.
 func (q *inquiry) wholeGrid() (*grid, int64) {
 	at := q.longestRun()
-	if run := q.runs[at]; run.cut == 0 && run.longest.cycles > 0 && q.grids[at].units > 0 {
+	if run := q.runs[at]; !q.partial && run.cut == 0 && run.longest.cycles > 0 && q.grids[at].units > 0 {
 		return &q.grids[at], run.longest.cycles
 	}
 	return nil, 0

@@ -143,7 +143,9 @@ func TestMemoryThroughput(t *testing.T) {
 	assert.Equal(t, []any{analysis.BoundMemory, true, 1}, ceilingOf(explain(t, saturated.saved(t))))
 }
 
-func ceilingOf(k *analysis.KernelExplanation) []any { return []any{k.Bound, k.AtCeiling, len(k.Findings)} }
+func ceilingOf(k *analysis.KernelExplanation) []any {
+	return []any{k.Bound, k.AtCeiling, len(k.Findings)}
+}
 
 func TestMatrixBound(t *testing.T) {
 	every := func(cycles int64) *capture {

@@ -264,7 +264,7 @@ func (m *summarizer) detail(address record.Address) *kernelDetail {
 
 func (s *streamSummary) merge(kernels []streamKernel) {
 	m := s.summarizer
-	m.residency.merge(&s.streamResidency)
+	m.residency.merge(&s.streamResidency, kernels)
 	for _, k := range kernels {
 		detail := m.detail(s.kernels[k.id])
 		detail.whole = k.whole
@@ -324,7 +324,7 @@ func (m *summarizer) closeDispatch(d *att.Dispatch) {
 		k.Name, k.CodeObject, k.PC, k.Resources, k.Limit = o.Kernel, o.CodeObject, o.PC, o.Resources, o.Limit
 		k.Waves, k.WaveCycles, k.ComputeUnits, k.Cycles = o.Waves, o.WaveCycles, o.ComputeUnits, o.Cycles
 		k.MeanWavesPerSIMD, k.PeakWavesPerSIMD = o.MeanWavesPerSIMD, o.PeakWavesPerSIMD
-		k.Timing = k.whole.runs[len(k.whole.runs)-1].longest.mean(1)
+		k.Timing = o.Timing
 		slices.SortFunc(k.code, func(a, b codeTally) int { return a.Address.Compare(b.Address) })
 		k.TopStalls, k.MatrixUtilization = k.largestStalls(d), k.matrixUtilization()
 		result.Kernels, m.listed = append(result.Kernels, k.KernelSummary), append(m.listed, k.whole)

@@ -54,12 +54,12 @@ func TestUnorderedScalarLoads(t *testing.T) {
 	r := c.analyse(t)
 	assert.Equal(t, []charge{
 		{16, 0, 200, true}, {16, 8, 200, true},
-		// The first wait proved neither load finished.
-		{28, 0, 40, true}, {28, 8, 40, true}, {28, 20, 40, true},
+		// The first wait proved neither load finished, but showed how long they take.
+		{28, 20, 120, true}, {28, 0, 0, true}, {28, 8, 0, true},
 		{48, 32, 40, false},
 	}, charges(r))
-	assert.EqualValues(t, 8+480, classCycles(r, analysis.ClassScalarMemory))
-	assert.EqualValues(t, 12+80, classCycles(r, analysis.ClassLDS))
+	assert.EqualValues(t, 8+400, classCycles(r, analysis.ClassScalarMemory))
+	assert.EqualValues(t, 12+160, classCycles(r, analysis.ClassLDS))
 }
 
 func TestCombinedWaitsOfGFX12(t *testing.T) {
@@ -67,7 +67,7 @@ func TestCombinedWaitsOfGFX12(t *testing.T) {
 	loadAndDS := func(loads, ds uint32) words { return words{0xbfc80000 | loads<<8 | ds} }
 	c := newCapture(12, 32, load, load, dsLoad, dsLoad, store, loadAndDS(1, 2), loadAndDS(0, 1), words{0xbfc90001}, words{0xbfb00000})
 	c.start(1000, record.Place{}).run(vmem, vmem, lds, lds, vmem).wait(300).wait(100).wait(50).end()
-	assert.Equal(t, []charge{{52, 0, 300, false}, {56, 12, 50, true}, {56, 24, 50, true}, {60, 40, 50, false}}, charges(c.analyse(t)))
+	assert.Equal(t, []charge{{52, 0, 300, false}, {56, 24, 100, true}, {56, 12, 0, true}, {60, 40, 50, false}}, charges(c.analyse(t)))
 }
 
 func TestWhoComesLast(t *testing.T) {

@@ -57,6 +57,11 @@ type WaveRef struct {
 	Instructions int64 `json:"instructions" unit:"count" doc:"Instructions executed"`
 }
 
+func waveRef(s *att.Stream, w *record.Wave) WaveRef {
+	p := w.Place
+	return WaveRef{Dispatch: s.Dispatch.ID, SE: s.SE, SA: int(p.SA), CU: int(p.CU), SIMD: int(p.SIMD), Slot: int(p.Slot), Begin: w.Begin}
+}
+
 // A SlowWave is one of the waves that lived longest.
 type SlowWave struct {
 	WaveRef
@@ -144,15 +149,13 @@ func (s *streamWaves) AddPart(w *wavetime.Wave, part *record.Wave, list *wavetim
 
 // offer puts a wave forward as the median or as one of the slowest.
 func (s *streamWaves) offer(totals *lifeTotals, w *wavetime.Wave, part *record.Wave, spent *wavetime.Spending) {
-	d, p := s.stream.Dispatch, part.Place
+	d, ref := s.stream.Dispatch, waveRef(s.stream, part)
+	ref.Lifetime, ref.Instructions = w.Cursor-w.Begin, w.Executed
 	if totals.kept == nil {
 		shared, _ := s.analyzer.kept.LoadOrStore(d.KernelKey(w.Kernel.Address), new(keptWaves))
 		totals.kept = shared.(*keptWaves)
 	}
-	totals.kept.offer(keptWave{sampleKey: scramble(uint64(s.stream.Index)<<40 + uint64(part.ID)), WaveRef: WaveRef{
-		Dispatch: d.ID, SE: s.stream.SE, SA: int(p.SA), CU: int(p.CU), SIMD: int(p.SIMD), Slot: int(p.Slot),
-		Begin: w.Begin, Lifetime: w.Cursor - w.Begin, Instructions: w.Executed,
-	}}, func(kept *keptWave) {
+	totals.kept.offer(keptWave{sampleKey: scramble(uint64(s.stream.Index)<<40 + uint64(part.ID)), WaveRef: ref}, func(kept *keptWave) {
 		kept.classes, kept.sites = spent.Classes, make([]addressCycles, 0, len(spent.Touched))
 		for _, id := range spent.Touched {
 			if id >= wavetime.FirstRealSite {

@@ -36,6 +36,8 @@ type analysisCommand struct {
 	sources *addresstable.Sources
 }
 
+var errNegativeTop = usagef("--top must not be negative; 0 lists all")
+
 type showFunc func(*analysisCommand, *analysis.Results) error
 
 // newAnalysis completes a command that computes some analyses and shows them.
@@ -45,7 +47,7 @@ func newAnalysis(a *app, command *cobra.Command, parts analysis.Parts, show show
 	command.RunE = func(command *cobra.Command, inputs []string) error {
 		const mostPoints = 1 << 16
 		if c.top < 0 {
-			return usagef("--top must not be negative; 0 lists all")
+			return errNegativeTop
 		}
 		if c.options.Points < 0 || c.options.Points > mostPoints {
 			return usagef("--points must be from 1 to %d", mostPoints)
@@ -60,13 +62,18 @@ func newAnalysis(a *app, command *cobra.Command, parts analysis.Parts, show show
 			return show(c, results)
 		})(command, inputs)
 	}
-	command.Flags().StringVarP(&c.output, "output", "o", "", "also write the result as Arrow tables in the folder `DIR`")
-	_ = command.MarkFlagDirname("output") // fails only for an unknown flag
+	c.addOutputFlag()
+	a.addNarrowingFlags(command)
 	return c
 }
 
+func (c *analysisCommand) addOutputFlag() {
+	c.command.Flags().StringVarP(&c.output, "output", "o", "", "also write the result as Arrow tables in the folder `DIR`")
+	_ = c.command.MarkFlagDirname("output") // fails only for an unknown flag
+}
+
 func (c *analysisCommand) addTopFlag(what string, usual int) {
-	c.command.Flags().IntVar(&c.top, "top", usual, "list `N` "+what+" of each kernel, or all with 0; --json lists all unless this is given")
+	c.command.Flags().IntVar(&c.top, "top", usual, "list `N` "+what+", or all with 0; --json lists all unless this is given")
 }
 
 func (c *analysisCommand) addPointsFlag() {
@@ -122,11 +129,11 @@ func limit[T any](c *analysisCommand, rows []T) []T {
 }
 
 // limitEach applies a --top that was given to each kernel's rows.
-func limitEach[T any](c *analysisCommand, rows []T, kernel func(T) int) []T {
+func limitEach[T any, K comparable](c *analysisCommand, rows []T, kernel func(T) K) []T {
 	if !c.command.Flags().Changed("top") || c.top == 0 {
 		return rows
 	}
-	seen := map[int]int{}
+	seen := map[K]int{}
 	return slices.DeleteFunc(slices.Clone(rows), func(row T) bool {
 		seen[kernel(row)]++
 		return seen[kernel(row)] > c.top
@@ -294,7 +301,7 @@ func (a *app) printExtra(whole float64, classes []analysis.ClassDelta, sites []a
 	for _, s := range sites[:min(len(sites), 3)] {
 		if s.Cycles >= whole/20 {
 			line := fmt.Sprintf("  %9s  %s  %-*s  %s", signed(s.Cycles), hex(s.PC), instructionWidth,
-				shortInstruction(s.Text), inlinestack.Short(s.Source))
+				shortInstruction(s.Readable()), inlinestack.Short(s.Source))
 			a.printf("%s", strings.TrimRight(line, " "))
 		}
 	}

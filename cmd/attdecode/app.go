@@ -6,12 +6,14 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/goccy/go-json"
 	"github.com/spf13/cobra"
 
 	att "github.com/attkit/attkit"
+	"github.com/attkit/attkit/export"
 	"github.com/attkit/attkit/internal/files"
 	"github.com/attkit/attkit/internal/source"
 )
@@ -23,14 +25,19 @@ type app struct {
 	// out buffers stdout. A write error stays in it, and ends the run.
 	out *bufio.Writer
 
-	json       bool
-	jobs       int
-	kernel     string
-	dispatches numberList
-	engines    numberList
-	loads      []string
-	code       []string
-	sourceDirs []string
+	json, brief bool
+	jobs        int
+	kernel      string
+	dispatches  numberList
+	engines     numberList
+	loads       []string
+	code        []string
+	sourceDirs  []string
+
+	// waves and cycles narrow the commands that analyse.
+	waves      waveRanges
+	cycles     timeRange
+	summaryTop *int
 
 	// inputs is how a suggested command names the inputs, if not as they were given.
 	inputs []string
@@ -50,6 +57,7 @@ func newApp(stdin io.Reader, stdout, stderr io.Writer) *app {
 func (a *app) addCommonFlags(root *cobra.Command) {
 	flags := root.PersistentFlags()
 	flags.BoolVar(&a.json, "json", false, "print JSON instead of text")
+	flags.BoolVar(&a.brief, "brief", false, "print JSON of about 20 kB at most, by cutting its lists short")
 	flags.IntVarP(&a.jobs, "jobs", "j", 0, "decode `N` streams at once (default: one per processor)")
 	flags.StringVar(&a.kernel, "kernel", "", "keep the kernels whose name matches `REGEX`")
 	flags.Var(&a.dispatches, "dispatch", "keep these dispatches, as in 3 or 1,4-6")
@@ -61,6 +69,11 @@ func (a *app) addCommonFlags(root *cobra.Command) {
 		_ = root.RegisterFlagCompletionFunc(name, cobra.NoFileCompletions) // fails only for an unknown flag
 	}
 	_ = root.MarkPersistentFlagDirname("source-dir")
+}
+
+func (a *app) addNarrowingFlags(command *cobra.Command) {
+	command.Flags().Var(&a.waves, "wave", "keep these instruction-traced waves, numbered as in the exports, as in 3 or 1,4-6")
+	command.Flags().Var(&a.cycles, "time", "keep these cycles of each stream, as in 20000-50000 or 20000-")
 }
 
 // kernelPattern returns the value of --kernel, or nil.
@@ -87,6 +100,12 @@ func (a *app) open(ctx context.Context, inputs []string) (*att.Trace, error) {
 	options := att.Options{
 		Kernel: pattern, Code: a.code, Stdin: a.stdin, Jobs: a.jobs, Progress: a.progress.on(a.stderr),
 		Keep: func(dispatch, se int) bool { return a.dispatches.keeps(dispatch) && a.engines.keeps(se) },
+	}
+	options.From, options.To = a.cycles.From, a.cycles.To
+	if len(a.waves) > 0 {
+		options.KeepWave = func(id int64) bool {
+			return slices.ContainsFunc(a.waves, func(r export.Range) bool { return r.Contains(id) })
+		}
 	}
 	for _, load := range a.loads {
 		at := strings.LastIndex(load, "@")
@@ -128,6 +147,9 @@ func (a *app) onTrace(do func(context.Context, *att.Trace) error) func(*cobra.Co
 
 // printJSON prints a result as one indented JSON document.
 func (a *app) printJSON(result any) error {
+	if a.brief {
+		return a.printBrief(result)
+	}
 	encoder := json.NewEncoder(a.out)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(result)

@@ -21,6 +21,7 @@ func newCompare(a *app) *cobra.Command {
 its counterpart in each of the others. Captures of one ISA are reruns, and give the noise.`,
 	}
 	c := newAnalysis(a, command, 0, nil)
+	c.addTopFlag("variants, the fastest first", 0)
 	command.Args = func(_ *cobra.Command, args []string) error {
 		if len(args) < 2 {
 			return usagef("compare takes two inputs or more, one for each variant, but was given %d", len(args))
@@ -31,6 +32,9 @@ its counterpart in each of the others. Captures of one ISA are reruns, and give 
 		return nil
 	}
 	command.RunE = func(command *cobra.Command, inputs []string) error {
+		if c.top < 0 {
+			return errNegativeTop
+		}
 		traces := make([]analysis.NamedTrace, len(inputs))
 		for i, input := range inputs {
 			trace, err := a.open(command.Context(), []string{input})
@@ -45,6 +49,7 @@ its counterpart in each of the others. Captures of one ISA are reruns, and give 
 		if err != nil {
 			return err
 		}
+		ranking.Variants = limit(c, ranking.Variants)
 		err = c.deliver(ranking, func() { a.printRanking(ranking) })
 		a.warn(ranking.Diagnostics)
 		return err

@@ -22,9 +22,12 @@ A raw trace does not name them. attcapture and viewer directories keep the names
 for other captures, give --names the list that the profiler was given.`,
 	}
 	c := newAnalysis(a, command, analysis.PartCounters, func(c *analysisCommand, results *analysis.Results) error {
-		return c.deliver(results.Counters, func() { c.printCounters(results.Counters.Counters) })
+		limited := *results.Counters
+		limited.Counters = limitEach(c, limited.Counters, func(c analysis.Counter) analysis.DispatchRef { return c.DispatchRef })
+		return c.deliver(limited, func() { c.printCounters(results.Counters.Counters) })
 	})
 	c.addPointsFlag()
+	c.addTopFlag("counters of each dispatch", 0)
 	command.Flags().StringSliceVar(&c.options.CounterNames, "names", nil, "name the counters, in the order they were captured (`A,B,...`)")
 	return command
 }
@@ -62,8 +65,9 @@ func (c *analysisCommand) printDispatchCounters(counters []analysis.Counter) {
 	drawn := slices.MaxFunc(first.Series, func(a, b analysis.CounterSeries) int { return cmp.Compare(a.Total, b.Total) })
 	c.printField("Dispatch", "%d of %s, agent %d", first.Dispatch, first.Process, first.Agent)
 	c.printField("Sampled", "%s", display.Plural(len(first.Series), "engine"))
-	t := display.NewTable("counter", ">total", ">utilisation", fmt.Sprintf("SE %d over %s cycles", drawn.SE, display.Count(drawn.Step*int64(len(drawn.Values)))))
-	for _, counter := range counters {
+	span := display.Count(drawn.Step*int64(len(drawn.Values))) + " cycles" + orElse(drawn.TimeUS, func(us float64) string { return ", " + microseconds(us) }, "")
+	t := display.NewTable("counter", ">total", ">utilisation", fmt.Sprintf("SE %d over %s", drawn.SE, span))
+	for _, counter := range limit(c, counters) {
 		name, chart := fmt.Sprint("counter ", counter.Index), ""
 		if counter.Name != nil {
 			name = *counter.Name
@@ -74,4 +78,5 @@ func (c *analysisCommand) printDispatchCounters(counters []analysis.Counter) {
 		t.Add(name, display.Count(counter.Total), orElse(counter.Utilization, percent, ""), chart)
 	}
 	c.printTable(t)
+	c.printRest(len(limit(c, counters)), len(counters), "counter")
 }

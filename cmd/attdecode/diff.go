@@ -47,7 +47,7 @@ gives 3 if trace data was lost, and else 5.`,
 	}
 	d.analysisCommand = newAnalysis(a, command, 0, nil)
 	command.Args, command.RunE = needsTwoInputs, d.run
-	d.addTopFlag("opcodes and instructions", 8)
+	d.addTopFlag("opcodes and instructions of each kernel", 8)
 	command.Flags().StringVar(&d.failAbove, "fail-above", "", "exit with status 4 if a kernel is slower by more than `PERCENT`, as in 5%")
 	command.Flags().StringVar(&d.gateOn, "gate-on", string(analysis.GateOnDispatch), "the `FIGURE` that --fail-above follows: dispatch, or wave for the mean wave duration")
 	command.Flags().BoolVar(&d.diffOptions.Renamed, "renamed", false, "pair the one kernel of each trace that has no namesake, however unlike their code is")
@@ -89,7 +89,7 @@ func (d *diffCommand) run(command *cobra.Command, inputs []string) error {
 		return err
 	}
 	if d.top < 0 {
-		return usagef("--top must not be negative; 0 lists all")
+		return errNegativeTop
 	}
 	var traces [2]*att.Trace
 	for i := range traces {
@@ -262,7 +262,7 @@ func (d *diffCommand) printChanges(k *analysis.KernelDiff) {
 	instructions := newChangeTable("address", "now", "instruction", "source")
 	for _, i := range limit(d.analysisCommand, where(k.Instructions, func(i *analysis.InstructionChange) bool { return i.Changed() })) {
 		instructions.add(i.Change, orElse(i.PCBefore, hex, "-"), orElse(i.PCAfter, hex, "-"),
-			display.Shorten(i.Text, 40), inlinestack.Short(i.Source))
+			display.Shorten(analysis.Site{PC: *cmp.Or(i.PCAfter, i.PCBefore), Text: i.Text}.Readable(), 40), inlinestack.Short(i.Source))
 	}
 	if classes.rows+loops.rows+opcodes.rows+instructions.rows == 0 {
 		if k.Detailed {

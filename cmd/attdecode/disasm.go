@@ -43,7 +43,7 @@ program or library. With --json it prints one object per instruction.`,
 	command.Flags().BoolVar(&d.source, "source", false, "show source lines (implied by --source-dir)")
 	command.Flags().StringVar(&d.chip, "chip", "", "keep the code objects built for this `GPU`, such as gfx942")
 	_ = command.RegisterFlagCompletionFunc("chip", cobra.NoFileCompletions) // fails only for an unknown flag
-	return command
+	return d.withLineLimit(command)
 }
 
 func (d *disasmCommand) run(ctx context.Context, files []string) error {

@@ -139,7 +139,7 @@ func (c *analysisCommand) printCriticalPath(p *analysis.CriticalPath) {
 	sites := display.NewTable(">share", ">address", "instruction", "class", "source")
 	sites.Indent = "  "
 	for _, s := range limit(c, where(p.Sites, func(s *analysis.PathSite) bool { return s.Text != "" })) {
-		sites.Add(display.Percent(s.Cycles, p.Cycles), hex(s.PC), display.Shorten(s.Text, 40), className(s.Class), inlinestack.Short(s.Source))
+		sites.Add(display.Percent(s.Cycles, p.Cycles), hex(s.PC), display.Shorten(s.Readable(), 40), className(s.Class), inlinestack.Short(s.Source))
 	}
 	if p.Sites[0].Text != "" || len(p.Sites) > 1 {
 		c.printTable(sites)

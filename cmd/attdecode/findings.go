@@ -46,6 +46,12 @@ func (a *app) sameSelection(dispatch *int) (args []string) {
 	if a.kernel != "" {
 		add("--kernel", a.kernel)
 	}
+	if len(a.waves) > 0 {
+		add("--wave", a.waves.String())
+	}
+	if a.cycles != (timeRange{}) {
+		add("--time", a.cycles.String())
+	}
 	add("--code", a.code...)
 	add("--load", a.loads...)
 	if len(a.inputs) > 2 {

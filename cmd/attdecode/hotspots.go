@@ -16,7 +16,7 @@ import (
 func init() { commands = append(commands, newHotspots) }
 
 var groupings = map[string]analysis.Grouping{
-	"block": analysis.ByBlock, "line": analysis.ByLine, "outer-line": analysis.ByOuterLine, "function": analysis.ByFunction,
+	"block": analysis.ByBlock, "line": analysis.ByLine, "outer-line": analysis.ByOuterLine, "function": analysis.ByFunction, "opcode": analysis.ByOpcode,
 }
 
 var sortKeys = map[string]func(*analysis.Cost) int64{
@@ -42,7 +42,7 @@ type hotspotsResult struct {
 
 func newHotspots(a *app) *cobra.Command {
 	h := &hotspotsCommand{}
-	units := []string{"instruction", "block", "line", "outer-line", "function", "class"}
+	units := []string{"instruction", "block", "line", "outer-line", "function", "opcode", "class"}
 	keys := slices.Sorted(maps.Keys(sortKeys))
 	command := &cobra.Command{
 		Use:   "hotspots [--by UNIT] INPUT...",
@@ -61,7 +61,7 @@ of the function that the code was inlined into.`,
 		},
 	}
 	h.analysisCommand = newAnalysis(a, command, analysis.PartHotspots, h.show)
-	h.addTopFlag("rows", 20)
+	h.addTopFlag("rows of each kernel", 20)
 	command.Flags().StringVar(&h.by, "by", "instruction", "sum by `UNIT`: "+strings.Join(units, ", "))
 	command.Flags().StringVar(&h.sort, "sort", "exposed", "rank by `FIGURE`: "+strings.Join(keys, ", "))
 	for flag, values := range map[string][]string{"by": units, "sort": keys} {
@@ -147,7 +147,7 @@ func (h *hotspotsCommand) printKernel(k *analysis.Kernel, r *hotspotsResult, all
 		t := newCostTable(whole, ">address", "instruction", "source")
 		shown := limit(h.analysisCommand, rows)
 		for _, i := range shown {
-			t.add(i.Cost, hex(i.PC), display.Shorten(i.Text, 36), inlinestack.Short(i.Source))
+			t.add(i.Cost, hex(i.PC), display.Shorten(i.Readable(), 36), inlinestack.Short(i.Source))
 		}
 		h.printTable(t.Table)
 		h.printRest(len(shown), len(rows), "instruction")

@@ -20,7 +20,7 @@ func newLoops(a *app) *cobra.Command {
 		Use:   "loops INPUT...",
 		Short: "Show the loops, the cost of an iteration, and how busy the matrix unit is",
 	}
-	newAnalysis(a, command, analysis.PartLoops, showLoops).addTopFlag("loops", 20)
+	newAnalysis(a, command, analysis.PartLoops, showLoops).addTopFlag("loops of each kernel", 20)
 	return command
 }
 
@@ -138,6 +138,9 @@ func (c *analysisCommand) printPhases(phases []analysis.Phase, runs int64, run s
 	}
 	c.printf("\nPhases between barriers, per %s", run)
 	t.Print(c.out)
+	if slices.ContainsFunc(shown, func(p analysis.Phase) bool { return p.StartPC > p.EndPC }) {
+		c.printf("  A phase that starts above its end wraps: it runs to the loop's branch, and on from the loop's top.")
+	}
 	c.printRest(len(shown), len(phases), "phase")
 }
 

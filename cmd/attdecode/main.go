@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -76,11 +77,24 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	for line := range strings.Lines("attdecode: " + err.Error()) {
 		fmt.Fprintln(stderr, display.Safe(strings.TrimSuffix(line, "\n")))
 	}
+	status := exitNoResult
 	if _, misused := errors.AsType[usageError](err); misused || !a.started {
 		fmt.Fprintf(stderr, "Run '%s --help' for usage.\n", command.CommandPath())
-		return exitUsage
+		status = exitUsage
 	}
-	return exitNoResult
+	// The flags may not have been read as far as --json.
+	if a.json || slices.Contains(args, "--json") || slices.Contains(args, "--brief") {
+		a.brief = false
+		_ = a.printJSON(failure{err.Error(), status}) // standard error has it too
+		a.out.Flush()
+	}
+	return status
+}
+
+// A failure is an error as --json prints it.
+type failure struct {
+	Error  string `json:"error"`
+	Status int    `json:"status"`
 }
 
 // A usageError is a fault in the command line that a command found itself.

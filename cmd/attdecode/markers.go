@@ -23,7 +23,7 @@ func newMarkers(a *app) *cobra.Command {
 		limited := *r
 		limited.Markers = limitEach(c, r.Markers, func(m analysis.Marker) int { return m.KernelID })
 		return c.deliver(limited, func() { c.printMarkers(r) })
-	}).addTopFlag("markers", 40)
+	}).addTopFlag("markers of each kernel", 40)
 	return command
 }
 

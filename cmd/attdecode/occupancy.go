@@ -25,9 +25,15 @@ func newOccupancy(a *app) *cobra.Command {
 		Short: "Show resident waves over time, what limits them, and the ramp and tail",
 	}
 	c := newAnalysis(a, command, analysis.PartOccupancy, func(c *analysisCommand, results *analysis.Results) error {
-		return c.deliver(results.Occupancy, func() { c.printOccupancy(results.Occupancy, units) })
+		limited := *results.Occupancy
+		if command.Flags().Changed("top") && c.top > 0 {
+			limited.Engines = slices.SortedStableFunc(slices.Values(limited.Engines), func(a, b analysis.EngineOccupancy) int { return cmp.Compare(b.End-b.Begin, a.End-a.Begin) })
+			limited.Engines = limitEach(c, limited.Engines, func(e analysis.EngineOccupancy) analysis.DispatchRef { return e.DispatchRef })
+		}
+		return c.deliver(limited, func() { c.printOccupancy(&limited, units) })
 	})
 	c.addPointsFlag()
+	c.addTopFlag("engines of each dispatch, the slowest first", 0)
 	command.Flags().BoolVar(&units, "units", false, "also draw each compute unit")
 	return command
 }
@@ -38,7 +44,7 @@ func (c *analysisCommand) printOccupancy(r *analysis.Occupancy, units bool) {
 		return
 	}
 	largest := slices.SortedStableFunc(slices.Values(r.Kernels), func(a, b analysis.KernelOccupancy) int {
-		return cmp.Compare(b.WaveCycles, a.WaveCycles)
+		return cmp.Compare(b.Cycles, a.Cycles)
 	})
 	mixed := slices.ContainsFunc(largest, func(k analysis.KernelOccupancy) bool {
 		return k.Process != largest[0].Process || k.Agent != largest[0].Agent
@@ -87,6 +93,7 @@ func (a *app) printResources(r *analysis.Resources) {
 }
 
 func (c *analysisCommand) printKernelOccupancy(k *analysis.KernelOccupancy) {
+	c.printField("Time", "%s", describeTime(float64(k.Cycles), k.Timing))
 	c.printResources(k.Resources)
 	reached := ""
 	switch l := k.Limit; {

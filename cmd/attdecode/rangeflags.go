@@ -47,8 +47,18 @@ const selectionBits = 62
 // waveRanges is a flag such as 1,4-6,9-. It may be repeated.
 type waveRanges []export.Range
 
-func (w *waveRanges) Type() string   { return "LIST" }
-func (w *waveRanges) String() string { return "" }
+func (w *waveRanges) Type() string { return "LIST" }
+
+func (w *waveRanges) String() string {
+	var list numberList
+	for _, r := range *w {
+		list = append(list, ranges.Range{First: uint64(r.From), Last: ranges.Open})
+		if r.To > 0 {
+			list[len(list)-1].Last = uint64(r.To - 1)
+		}
+	}
+	return list.String()
+}
 
 func (w *waveRanges) Set(text string) error {
 	list, err := ranges.ParseList(text, selectionBits)
@@ -65,8 +75,17 @@ func (w *waveRanges) Set(text string) error {
 // timeRange is a flag such as 1000-5000, which leaves out its end.
 type timeRange export.Range
 
-func (t *timeRange) Type() string   { return "FROM-TO" }
-func (t *timeRange) String() string { return "" }
+func (t *timeRange) Type() string { return "FROM-TO" }
+
+func (t *timeRange) String() string {
+	switch {
+	case *t == timeRange{}:
+		return ""
+	case t.To == 0:
+		return fmt.Sprint(t.From, "-")
+	}
+	return fmt.Sprint(t.From, "-", t.To)
+}
 
 func (t *timeRange) Set(text string) error {
 	r, err := ranges.Parse(text, selectionBits)

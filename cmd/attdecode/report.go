@@ -57,6 +57,7 @@ files that came from outside the inputs and --source-dir.`,
 		"spend at most this many `MiB` on the timeline's instructions")
 	flags.BoolVar(&r.noSource, "no-source", false, "leave out the text of source files")
 	_ = command.MarkFlagFilename("output", "html") // fails only for an unknown flag
+	a.addNarrowingFlags(command)
 	return command
 }
 

@@ -29,7 +29,7 @@ was lost, cut off or damaged; 4 diff --fail-above found a kernel slower;
 		// Errors before this point are cobra's own, so about usage.
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
 			err := command.ValidateRequiredFlags()
-			a.started = err == nil
+			a.started, a.json = err == nil, a.json || a.brief
 			return err
 		},
 		SuggestionsMinimumDistance: 2,
@@ -37,7 +37,7 @@ was lost, cut off or damaged; 4 diff --fail-above found a kernel slower;
 	root.SetIn(a.stdin)
 	root.SetOut(a.out)
 	root.SetErr(a.stderr)
-	a.addCommonFlags(root)
+	a.addCommonFlags(a.withSummaryFlags(root))
 	for _, newCommand := range commands {
 		root.AddCommand(newCommand(a))
 	}

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,12 +19,22 @@ import (
 func init() { commands = append(commands, newSummary) }
 
 func newSummary(a *app) *cobra.Command {
-	return &cobra.Command{
+	return a.withSummaryFlags(&cobra.Command{
 		Use:   "summary INPUT...",
 		Short: "Summarise a trace, as attdecode does with no command",
 		Args:  needsInput,
 		RunE:  a.onTrace(a.summary),
-	}
+	})
+}
+
+func (a *app) withSummaryFlags(command *cobra.Command) *cobra.Command {
+	a.addNarrowingFlags(command)
+	command.Flags().Func("top", "list the `N` longest kernels, or all with 0 (default 10); --json lists all dispatches unless this is given", func(text string) error {
+		n, err := strconv.ParseUint(text, 10, 31)
+		a.summaryTop = new(int(n))
+		return err
+	})
+	return command
 }
 
 // What fits one screen.
@@ -37,6 +49,7 @@ func (a *app) summary(ctx context.Context, trace *att.Trace) error {
 		return err
 	}
 	if a.json {
+		a.keepLongest(s)
 		return a.printJSON(s)
 	}
 	rows := kernelRows(s)
@@ -74,6 +87,23 @@ func (a *app) printAnswer(k kernelRow, kernels int) {
 			sample = "; these findings are from the first workgroups, and --full follows all"
 		}
 		a.printf("\nattdecode explain %s shows the critical path and the peaks%s", strings.Join(a.sameSelection(dispatch), " "), sample)
+	}
+}
+
+// keepLongest puts the longest dispatches first if only some will be shown.
+func (a *app) keepLongest(s *analysis.Summary) {
+	if a.summaryTop == nil && !a.brief {
+		return
+	}
+	cycles := func(d *analysis.DispatchSummary) (longest int64) {
+		for i := range d.Kernels {
+			longest = max(longest, d.Kernels[i].Cycles)
+		}
+		return longest
+	}
+	slices.SortStableFunc(s.Dispatches, func(a, b analysis.DispatchSummary) int { return cmp.Compare(cycles(&b), cycles(&a)) })
+	if a.summaryTop != nil && *a.summaryTop > 0 {
+		s.Dispatches = s.Dispatches[:min(len(s.Dispatches), *a.summaryTop)]
 	}
 }
 
@@ -123,8 +153,8 @@ func (a *app) printKernelList(rows []kernelRow) {
 	manyProcesses := slices.ContainsFunc(rows, func(r kernelRow) bool { return r.dispatch.Process != first.Process })
 	manyGPUs := slices.ContainsFunc(rows, func(r kernelRow) bool { return r.dispatch.Agent != first.Agent })
 	shown := rows
-	if len(rows) > listedKernels {
-		shown = slices.SortedStableFunc(slices.Values(rows), largerFirst)[:listedKernels]
+	if listed := *cmp.Or(a.summaryTop, new(listedKernels)); listed > 0 && len(rows) > listed {
+		shown = slices.SortedStableFunc(slices.Values(rows), largerFirst)[:listed]
 	}
 	t := display.NewTable("process", ">agent", ">dispatch", ">cycles", ">time", ">waves", ">traced", ">instructions", "kernel")
 	for _, r := range shown {
@@ -179,7 +209,7 @@ func (a *app) printKernel(k kernelRow) {
 	t.Indent = "  "
 	for _, s := range k.TopStalls {
 		t.Add(display.Count(s.Stall), display.Percent(s.Stall, k.WaveTime()), display.Count(s.Hits), hex(s.PC),
-			display.Shorten(s.Text, 44), inlinestack.Short(s.Source))
+			display.Shorten(analysis.Site{PC: s.PC, Text: s.Text}.Readable(), 44), inlinestack.Short(s.Source))
 	}
 	t.Print(a.out)
 }

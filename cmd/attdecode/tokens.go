@@ -19,7 +19,7 @@ import (
 func init() { commands = append(commands, newTokens) }
 
 func newTokens(a *app) *cobra.Command {
-	return &cobra.Command{
+	return a.withLineLimit(&cobra.Command{
 		Use:   "tokens INPUT...",
 		Short: "Dump the raw tokens of each stream",
 		Long: `Prints each token's byte offset (".5" is the middle of a byte), time, kind and
@@ -27,7 +27,7 @@ fields. With --json each line is an object. Tokens belong to no kernel, so
 --kernel keeps the streams in which a matching kernel ran.`,
 		Args: needsInput,
 		RunE: a.onTrace(a.tokens),
-	}
+	})
 }
 
 func (a *app) tokens(ctx context.Context, trace *att.Trace) error {

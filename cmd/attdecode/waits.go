@@ -18,7 +18,7 @@ func newWaits(a *app) *cobra.Command {
 		Use:   "waits INPUT...",
 		Short: "Show which memory instruction each wait is for, and who holds up each barrier",
 	}
-	newAnalysis(a, command, analysis.PartWaits, showWaits).addTopFlag("waits and barriers", 8)
+	newAnalysis(a, command, analysis.PartWaits, showWaits).addTopFlag("waits and barriers of each kernel", 8)
 	return command
 }
 

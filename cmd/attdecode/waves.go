@@ -18,8 +18,13 @@ func newWaves(a *app) *cobra.Command {
 	}
 	newAnalysis(a, command, analysis.PartWaves, func(c *analysisCommand, results *analysis.Results) error {
 		r := results.Waves
+		if command.Flags().Changed("top") {
+			for i := range r.Waves {
+				r.Waves[i].Slowest = limit(c, r.Waves[i].Slowest)
+			}
+		}
 		return c.deliver(r, func() { c.eachKernel(r.Kernels, func(k *analysis.Kernel) { c.printLifetimes(&r.Waves[k.ID]) }) })
-	})
+	}).addTopFlag("slow waves of each kernel", 3)
 	return command
 }
 
@@ -53,7 +58,7 @@ func (c *analysisCommand) printLifetimes(l *analysis.Lifetimes) {
 	}
 	c.printf("\nThe slowest instruction-traced waves, against a typical one: %s cycles, %s",
 		display.Count(l.Median.Lifetime), display.Plural(l.Median.Instructions, "instruction"))
-	for _, w := range l.Slowest[:min(len(l.Slowest), 3)] {
+	for _, w := range limit(c, l.Slowest) {
 		c.printf("\n%s: %s cycles (+%s, +%s), %s", waveName(&w.WaveRef), display.Count(w.Lifetime), display.Count(w.Excess),
 			display.Percent(w.Excess, l.Median.Lifetime), display.Plural(w.Instructions, "instruction"))
 		c.printExtra(float64(w.Excess), w.Classes, w.Sites)

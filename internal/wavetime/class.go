@@ -1,6 +1,8 @@
 package wavetime
 
 import (
+	"slices"
+
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
 )
@@ -24,6 +26,9 @@ const (
 
 // ClassCycles divides some time among the classes.
 type ClassCycles [NumClasses]int64
+
+// Largest returns the class with the most time.
+func (c *ClassCycles) Largest() Class { return Class(slices.Index(c[:], slices.Max(c[:]))) }
 
 // A Pipe is a kind of unit. Lower values rank higher.
 type Pipe uint8

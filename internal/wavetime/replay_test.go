@@ -59,7 +59,3 @@ func TestLastWait(t *testing.T) {
 		assert.Equal(t, strings.Contains(c.code, "?"), wait.Blind, c.code)
 	}
 }
-
-func TestSharesSumToTheStall(t *testing.T) {
-	w := Wait{Causes: make([]Op, 3)}
-}

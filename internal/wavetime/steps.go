@@ -1,6 +1,7 @@
 package wavetime
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -45,6 +46,14 @@ func (st *Step) AddOwn(classes *ClassCycles, splits []ClassCycles) []ClassCycles
 	return splits[1:]
 }
 
+// WaitsUntil returns the time until which the step stalls or waits, and after which it issues.
+func (st *Step) WaitsUntil() int64 {
+	if st.Pipe == NoPipe && st.Class != ALU {
+		return st.End
+	}
+	return min(max(st.Issued, st.Begin), st.End)
+}
+
 // LeavesBarrier reports whether a step that follows a barrier is not just more of it.
 func (st *Step) LeavesBarrier() bool { return !st.Extra || st.Class != Barrier }
 
@@ -58,6 +67,22 @@ type StepList struct {
 
 	pool *reuse.Pool[StepList]
 	kept bool
+}
+
+// All yields each step with its start. A step whose time is split has its main class.
+func (l *StepList) All() iter.Seq2[int64, Step] {
+	return func(yield func(int64, Step) bool) {
+		start, splits := l.Start, l.Splits
+		for _, st := range l.Steps {
+			if st.Class == NumClasses {
+				st.Class, splits = splits[0].Largest(), splits[1:]
+			}
+			if !yield(start, st) {
+				return
+			}
+			start = st.End
+		}
+	}
 }
 
 // Keep makes the list last until [StepList.Release]. Only one visitor may keep it.

@@ -7,7 +7,6 @@ package budget
 import (
 	"cmp"
 	"math"
-	"slices"
 
 	"github.com/attkit/attkit/internal/gpu"
 	"github.com/attkit/attkit/internal/wavetime"
@@ -110,9 +109,9 @@ func (t *Tracker) AddPart(w *wavetime.Wave, part *record.Wave, list *wavetime.St
 	splits := list.Splits
 	for i := range list.Steps {
 		st := &list.Steps[i]
-		class, issue := st.Class, min(max(st.Issued, st.Begin), st.End)
+		class, issue := st.Class, st.WaitsUntil()
 		if class == wavetime.NumClasses {
-			class, splits = wavetime.Class(slices.Index(splits[0][:], slices.Max(splits[0][:]))), splits[1:]
+			class, splits = splits[0].Largest(), splits[1:]
 		}
 		switch {
 		case st.Pipe == wavetime.PipeMatrix:
@@ -120,10 +119,8 @@ func (t *Tracker) AddPart(w *wavetime.Wave, part *record.Wave, list *wavetime.St
 			line.mark(WaitArithmetic, issue, st.End)
 		case st.Pipe == wavetime.PipeVector:
 			line.mark(Vector, issue, st.End)
-		case st.Pipe != wavetime.NoPipe || class == wavetime.ALU:
-			line.mark(OtherIssue, issue, st.End)
 		default:
-			issue = st.End
+			line.mark(OtherIssue, issue, st.End)
 		}
 		if issue > st.Begin {
 			line.mark(waitRows[class], st.Begin, issue)
