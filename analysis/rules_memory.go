@@ -144,8 +144,9 @@ func (q *inquiry) loopAround(id wavetime.SiteID) (innermost *Loop) {
 }
 
 func latePrefetch(q *inquiry) *Finding {
-	// In a loop, a load that is less than an iteration ahead of its wait could be earlier.
+	// In a loop, a load can lead its wait by all of an iteration but that wait's own stall.
 	// Elsewhere only a second wait shows that loads could have gone out together.
+	const earlyEnough = 0.75
 	var straight int
 	c := q.gather(new(claim), wavetime.VectorMemory, func(id wavetime.SiteID, site *wavetime.Site) float64 {
 		if site.Wait == nil {
@@ -154,7 +155,7 @@ func latePrefetch(q *inquiry) *Finding {
 		loop := q.loopAround(id)
 		late := q.waitedFor(site, wavetime.VectorMemory, func(c *wavetime.CauseTotals, op *wavetime.Site) bool {
 			if loop != nil {
-				return op.Inst.Traits.Has(isa.Load) && ratio(c.Cycles, c.Hits) < ratio(loop.Cycles, loop.Iterations)
+				return op.Inst.Traits.Has(isa.Load) && ratio(c.Cycles, c.Hits) < earlyEnough*(loop.CyclesEach()-ratio(site.Own, site.Hits))
 			}
 			return op.Inst.Traits.Has(isa.Load) && c.Cycles < c.Stall
 		})

@@ -50,7 +50,7 @@ var symptoms = []symptom{
 	{"barrier", "Waves wait at barriers, for untraced waves or for the barrier itself",
 		"Use fewer barriers: do more work between them, or double-buffer LDS.", "waits", wavetime.Barrier, anywhere},
 	{"vector_memory_wait", "Waves wait for vector memory",
-		"Keep more loads in flight, with more of them per wave or more waves/SIMD.", "waits", wavetime.VectorMemory, atWaits},
+		"Keep more loads in flight, with a deeper prefetch or more waves/SIMD.", "waits", wavetime.VectorMemory, atWaits},
 	{"lds_wait", "Waves wait for LDS",
 		"Put other work between an LDS access and its wait, and check for bank conflicts.", "waits", wavetime.LDS, atWaits},
 	{"scalar_memory_wait", "Waves wait for scalar memory",
