@@ -30,6 +30,9 @@ const (
 	// AllParts is the eight analyses above. It will not gain later ones, so that a
 	// program that asks for it does not get slower.
 	AllParts Parts = 1<<8 - 1
+
+	PartMemory    Parts = 1 << 9
+	PartRegisters Parts = 1 << 10
 )
 
 // Options choose and adjust the analyses.
@@ -40,6 +43,8 @@ type Options struct {
 	Points int
 	// CounterNames, if set, replaces the names that came with the capture.
 	CounterNames []string
+	// Workgroup is the size in threads that the memory analysis takes where the trace gives none.
+	Workgroup [3]uint32
 }
 
 // Results holds the analyses that were asked for. The others are nil.
@@ -52,6 +57,8 @@ type Results struct {
 	Waves     *Waves
 	Counters  *Counters
 	Markers   *Markers
+	Memory    *Memory
+	Registers *Registers
 }
 
 // A Kernel is one kernel on one GPU of one process, over all its dispatches.

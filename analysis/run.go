@@ -22,6 +22,8 @@ var analyses = []struct {
 	{PartWaves, newWavesAnalyzer},
 	{PartCounters, newCountersAnalyzer},
 	{PartMarkers, newMarkersAnalyzer},
+	{PartMemory, newMemoryAnalyzer},
+	{PartRegisters, newRegistersAnalyzer},
 }
 
 // An analyzer is one analysis of one trace. It owns its totals.
