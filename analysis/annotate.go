@@ -19,6 +19,45 @@ type Line struct {
 	Target *uint64 `json:"target_pc" unit:"address" doc:"Where the branch goes"`
 	// Silent is set for an instruction that leaves no trace when it runs.
 	Silent bool `json:"silent" unit:"boolean" doc:"Leaves no trace when it runs"`
+	// Conflict and the live registers are set by [Results.Annotate].
+	Conflict  *float64 `json:"conflict" unit:"ratio" doc:"LDS passes over the ideal; null if unknown or no LDS access"`
+	Rule      string   `json:"conflict_rule" unit:"name" doc:"measured or assumed: where the bank rule comes from; empty with no conflict figure"`
+	LiveVGPRs *int     `json:"live_vgprs" unit:"registers" doc:"Live VGPRs; null outside the kernel's own code"`
+	LiveAGPRs *int     `json:"live_agprs" unit:"registers" doc:"Live AGPRs"`
+	LiveSGPRs *int     `json:"live_sgprs" unit:"registers" doc:"Live SGPRs"`
+}
+
+// Annotate is the function [Annotate] of the results' hotspots and loops, which must be there.
+// It adds bank conflicts if they have Memory, and live registers if they have Registers.
+func (r *Results) Annotate() []Line {
+	lines := Annotate(r.Hotspots, r.Loops)
+	byPlace := make(map[kernelPlace]*Line, len(lines))
+	for i := range lines {
+		byPlace[placeOf(lines[i].KernelRef, lines[i].Site)] = &lines[i]
+	}
+	for i := 0; r.Memory != nil && i < len(r.Memory.LDS); i++ {
+		a := &r.Memory.LDS[i]
+		if line := byPlace[placeOf(a.KernelRef, a.Site)]; line != nil && a.Passes != nil && a.Kind != "shuffle" {
+			line.Conflict, line.Rule = a.Conflict(), a.Rule
+		}
+	}
+	for i := 0; r.Registers != nil && i < len(r.Registers.Instructions); i++ {
+		live := r.Registers.Instructions[i]
+		if line := byPlace[placeOf(live.KernelRef, live.Site)]; line != nil {
+			line.LiveVGPRs, line.LiveAGPRs, line.LiveSGPRs = new(live.VGPRs), new(live.AGPRs), new(live.SGPRs)
+		}
+	}
+	return lines
+}
+
+// A kernelPlace is an instruction within one kernel.
+type kernelPlace struct {
+	kernel  int
+	address record.Address
+}
+
+func placeOf(k KernelRef, s Site) kernelPlace {
+	return kernelPlace{k.KernelID, record.Address{CodeObject: s.CodeObject, PC: s.PC}}
 }
 
 // Annotate lists, for each kernel, every instruction of the functions that it
@@ -26,15 +65,11 @@ type Line struct {
 // that did not run is in no block, and its Block is its own address. Results that were
 // read back from JSON have no code, so only what ran is listed, and in no loop.
 func Annotate(h *Hotspots, l *Loops) []Line {
-	type place struct {
-		kernel  int
-		address record.Address
-	}
-	innermost := map[place]*Loop{}
+	innermost := map[kernelPlace]*Loop{}
 	for i := range l.Loops {
 		loop := &l.Loops[i]
 		for _, pc := range loop.Body {
-			innermost[place{loop.KernelID, record.Address{CodeObject: loop.CodeObject, PC: pc}}] = loop
+			innermost[kernelPlace{loop.KernelID, record.Address{CodeObject: loop.CodeObject, PC: pc}}] = loop
 		}
 	}
 	lines := []Line{}
@@ -47,7 +82,7 @@ func Annotate(h *Hotspots, l *Loops) []Line {
 			if lines[i].Hits == 0 {
 				continue
 			}
-			loop := innermost[place{lines[i].KernelID, record.Address{CodeObject: lines[i].CodeObject, PC: lines[i].PC}}]
+			loop := innermost[placeOf(lines[i].KernelRef, lines[i].Site)]
 			between := loop
 			if previous == nil || loop != nil && previous.Depth < loop.Depth {
 				between = previous

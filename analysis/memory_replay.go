@@ -28,7 +28,9 @@ type kernelSample struct {
 	dispatches []*att.Dispatch
 }
 
-func newMemoryAnalyzer(options Options) analyzer { return &memoryAnalyzer{workgroup: options.Workgroup} }
+func newMemoryAnalyzer(options Options) analyzer {
+	return &memoryAnalyzer{workgroup: options.Workgroup}
+}
 
 func (*memoryAnalyzer) needs() needs { return needsWorkgroups }
 

@@ -31,9 +31,9 @@ func newAnnotate(a *app) *cobra.Command {
 	n := &annotateCommand{}
 	command := &cobra.Command{
 		Use:   "annotate INPUT...",
-		Short: "List a kernel's code with its costs, source lines, branches and loops",
+		Short: "List a kernel's code with its costs, source lines, loops, bank conflicts and live registers",
 	}
-	n.analysisCommand = newAnalysis(a, command, analysis.PartHotspots|analysis.PartLoops, n.show)
+	n.analysisCommand = newAnalysis(a, command, analysis.PartHotspots|analysis.PartLoops|analysis.PartMemory|analysis.PartRegisters, n.show)
 	command.Flags().BoolVar(&n.all, "all", false, "also list long stretches of code that never ran")
 	return command
 }
@@ -41,7 +41,7 @@ func newAnnotate(a *app) *cobra.Command {
 func (n *annotateCommand) show(c *analysisCommand, results *analysis.Results) error {
 	n.results = results
 	h := results.Hotspots
-	r := annotateResult{h.Kernels, analysis.Annotate(h, results.Loops), results.Loops.Loops, h.Diagnostics}
+	r := annotateResult{h.Kernels, results.Annotate(), results.Loops.Loops, h.Diagnostics}
 	return c.deliver(r, func() {
 		c.eachKernel(r.Kernels, func(k *analysis.Kernel) {
 			if c.hasCode(k) {
@@ -54,29 +54,54 @@ func (n *annotateCommand) show(c *analysisCommand, results *analysis.Results) er
 // A listing prints lines whose first columns are costs.
 type listing struct {
 	*app
-	width int
+	// widths has 0 for a column that is left out.
+	widths [len(columns)]int
 }
 
-func (l listing) row(costs [7]string, depth int, text string) {
+// cells are those of a line before its instruction.
+type cells = [9]string
+
+var columns = cells{"share", "exposed", "cycles", "hits", "stall", "issue", "idle", "conflict", "live"}
+
+const conflictColumn, liveColumn = 7, 8
+
+func newListing(a *app, lines []analysis.Line) listing {
+	out, width := listing{app: a}, len("exposed")
+	for i := range lines {
+		line := &lines[i]
+		width = max(width, len(display.Count(max(line.Cycles, line.Latency, line.Idle, line.Hits))))
+		if line.Conflict != nil {
+			out.widths[conflictColumn] = len(columns[conflictColumn])
+		}
+		if line.LiveVGPRs != nil {
+			out.widths[liveColumn] = len(columns[liveColumn])
+		}
+	}
+	for i := range conflictColumn {
+		out.widths[i] = width
+	}
+	return out
+}
+
+func (l listing) row(costs cells, depth int, text string) {
 	line := fmt.Sprintf("%6s", costs[0])
-	for _, cell := range costs[1:] {
-		line += fmt.Sprintf(" %*s", l.width, cell)
+	for i := 1; i < len(costs); i++ {
+		if l.widths[i] > 0 {
+			line += fmt.Sprintf(" %*s", l.widths[i], costs[i])
+		}
 	}
 	l.printf("%s", strings.TrimRight(line+"  "+strings.Repeat("│ ", depth)+text, " "))
 }
 
 func (l listing) remark(depth int, format string, args ...any) {
-	l.row([7]string{}, depth, fmt.Sprintf(format, args...))
+	l.row(cells{}, depth, fmt.Sprintf(format, args...))
 }
 
 func (n *annotateCommand) printListing(k *analysis.Kernel, lines []analysis.Line) {
-	out := listing{n.app, len("exposed")}
-	for i := range lines {
-		out.width = max(out.width, len(display.Count(max(lines[i].Cycles, lines[i].Latency, lines[i].Idle, lines[i].Hits))))
-	}
+	out := newListing(n.app, lines)
 	whole := n.results.Hotspots.Total(k.ID)
 	n.printf("")
-	out.row([7]string{"share", "exposed", "cycles", "hits", "stall", "issue", "idle"}, 0, "address and instruction")
+	out.row(columns, 0, "address and instruction")
 	var function, source string
 	announced := map[int]bool{}
 	for i := 0; i < len(lines); i++ {
@@ -95,12 +120,24 @@ func (n *annotateCommand) printListing(k *analysis.Kernel, lines []analysis.Line
 			source = line.Source
 			n.printSource(out, line)
 		}
-		var costs [7]string
+		var costs cells
 		if line.Hits > 0 {
-			costs = [7]string{display.Percent(line.Exposed, whole.Exposed), display.Count(line.Exposed), display.Count(line.Cycles),
+			costs = cells{display.Percent(line.Exposed, whole.Exposed), display.Count(line.Exposed), display.Count(line.Cycles),
 				display.Count(line.Hits), display.Count(line.Stall), display.Count(line.Issue), display.Count(line.Idle)}
 		}
+		if line.Conflict != nil {
+			costs[conflictColumn] = conflictText(*line.Conflict, line.Rule)
+		}
+		if line.LiveVGPRs != nil {
+			costs[liveColumn] = fmt.Sprint(*line.LiveVGPRs + *line.LiveAGPRs)
+		}
 		out.row(costs, line.Depth, fmt.Sprintf("%s  %s%s", hex(line.PC), line.Text, branchRemark(line)))
+	}
+	if out.widths[conflictColumn] > 0 {
+		n.printNote("conflict is LDS passes over the ideal; ? marks a bank rule that is assumed. `attdecode memory` has more.")
+	}
+	if out.widths[liveColumn] > 0 {
+		n.printNote("live counts VGPRs and AGPRs. `attdecode registers` has more.")
 	}
 }
 

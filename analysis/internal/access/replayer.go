@@ -19,8 +19,8 @@ type Setup struct {
 type Checks struct {
 	// Waves were replayed and fit the trace, Moved of them only from another position than was
 	// expected. Rejected fit from none.
-	Waves, Moved, Rejected        int64
-	Branches, WrongBranches       int64
+	Waves, Moved, Rejected      int64
+	Branches, WrongBranches     int64
 	Addresses, AddressesOutside int64
 }
 

@@ -132,7 +132,9 @@ func (b *Buffer) findPadding(patterns []*Pattern, widest uint32, spare int) {
 }
 
 // Growth returns the bytes that a padding adds to the buffer.
-func (b *Buffer) Growth(pad Padding) int { return int((b.End - b.Start + pad.Row - 1) / pad.Row * pad.Bytes) }
+func (b *Buffer) Growth(pad Padding) int {
+	return int((b.End - b.Start + pad.Row - 1) / pad.Row * pad.Bytes)
+}
 
 // cures reports whether every pattern can be moved to new addresses, and has no conflict there.
 func cures(patterns []*Pattern, move func(uint32) uint32) bool {

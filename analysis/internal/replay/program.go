@@ -41,7 +41,7 @@ type instruction struct {
 	next       *instruction
 	operations []operation
 	writes     []registerRange
-	site *Site
+	site       *Site
 
 	// opaque is set if it may write any register.
 	opaque                           bool
