@@ -184,7 +184,7 @@ func (op *Operation) memoryEffects() effects {
 		// One that returns a value has an operand more, or else returns it in place.
 		hint, _ := op.Modifier("th")
 		e.keeps = !op.begins("flat_", "global_")
-		returns := op.has("glc") || op.has("sc0") || strings.Contains(hint, "RETURN") || strings.Contains(hint, "CASCADE") || strings.Contains(hint, "0x")
+		returns := op.has("glc") || op.has("sc0") || strings.Contains(hint, "RETURN")
 		if e.keeps && returns || op.begins("flat_") && len(op.Operands) == 3 || op.begins("global_") && len(op.Operands) == 4 {
 			e.results = 1
 		}

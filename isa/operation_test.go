@@ -86,6 +86,10 @@ func TestOperationsAgreeWithTheOpcodeTables(t *testing.T) {
 		if s.mode.Target == isa.GFX908 && strings.HasPrefix(s.Text, "buffer_atomic") && strings.Contains(s.Text, "add_f") {
 			continue // they cannot return a value, though LLVM gives them a destination
 		}
+		if inPlace := !strings.HasPrefix(s.Text, "flat_") && !strings.HasPrefix(s.Text, "global_"); inPlace &&
+			(strings.Contains(s.Text, "TH_ATOMIC_CASCADE") || strings.Contains(s.Text, "TH_ATOMIC_0x")) {
+			continue // these hints, which no compiler gives with a result, do not show whether there is one
+		}
 		inst := s.decode(t)
 		operations, err := isa.ParseOperations(inst.String(), s.mode)
 		require.NoError(t, err, s.Text)

@@ -17,7 +17,7 @@ import (
 
 var analysisCommands = []string{
 	"hotspots", "hotspots --by block", "hotspots --by line", "hotspots --by outer-line", "hotspots --by function", "hotspots --by class",
-	"annotate", "loops", "waits", "occupancy --units", "waves", "counters", "markers",
+	"annotate", "loops", "waits", "occupancy --units", "waves", "counters", "markers", "memory", "registers",
 }
 
 func runAnalysis(t *testing.T, command string, more ...string) (status int, stdout, stderr string) {

@@ -40,32 +40,43 @@ func GuessWaveSize(code Code, target isa.Target, entry uint64) int {
 	return 32
 }
 
-// UsesIDsBeyondX reports whether a kernel reads a thread's y or z.
+// UsesIDsBeyondX reports whether a kernel seems to read a thread's y or z.
 func (p *Program) UsesIDsBeyondX(entry uint64) bool {
-	const bitsOfX = 10
-	// intact has a bit for each of v0 to v2 that still has its id.
-	intact := uint8(0b110)
+	const bitsOfX, maskOfX = 10, 1<<10 - 1
+	// shifts has the VGPRs that hold the ids, and how far to the right those have been shifted.
+	shifts := map[uint16]int64{1: 0, 2: 0}
 	if p.facts.PackedThreadID {
-		intact = 0b001
-	}
-	ids := func(operands []isa.Operand) (found uint8) {
-		for _, o := range operands {
-			if o.Kind == isa.KindVGPR && o.Register < 3 {
-				found |= uint8((uint64(1)<<o.Count - 1) << o.Register)
-			}
-		}
-		return found & intact
+		shifts = map[uint16]int64{0: 0}
 	}
 	for op := range opening(p.code, p.mode, entry) {
-		switch o := op.Operands; {
-		case ids(op.Reads) == 0:
-		case !p.facts.PackedThreadID,
-			op.Mnemonic == "v_bfe_u32" && len(o) == 4 && o[2].Value >= bitsOfX,
-			op.Mnemonic == "v_lshrrev_b32" && len(o) == 3 && o[1].Value >= bitsOfX,
-			op.Mnemonic == "v_and_b32" && len(o) == 3 && o[1].Value >= 1<<bitsOfX && o[1].Value%(1<<bitsOfX) == 0:
-			return true
+		shift, readsIDs := int64(0), false
+		for _, o := range op.Reads {
+			if own, holds := shifts[o.Register]; holds && o.Kind == isa.KindVGPR {
+				shift, readsIDs = own, true
+			}
 		}
-		if intact &^= ids(op.Writes); intact == 0 {
+		for _, o := range op.Writes {
+			for i := 0; o.Kind == isa.KindVGPR && i < int(o.Count); i++ {
+				delete(shifts, o.Register+uint16(i))
+			}
+		}
+		switch o := op.Operands; {
+		case !readsIDs:
+		case !p.facts.PackedThreadID:
+			return true
+		case op.Mnemonic == "v_bfe_u32" && len(o) == 4 && shift+o[2].Value >= bitsOfX:
+			return true
+		case op.Mnemonic == "v_lshrrev_b32" && len(o) == 3:
+			if shifts[o[0].Register] = shift + o[1].Value&31; shift+o[1].Value >= bitsOfX {
+				return true
+			}
+		case (op.Mnemonic == "v_and_b32" || op.Mnemonic == "v_and_or_b32") && len(o) >= 3:
+			// Code masks off y and z only if they are there.
+			if mask := (o[1].Value | o[2].Value) << shift; mask == maskOfX || mask != 0 && mask&maskOfX == 0 {
+				return true
+			}
+		}
+		if len(shifts) == 0 {
 			break
 		}
 	}

@@ -156,19 +156,28 @@ func (m *machine) scalar(r register) *value {
 	return m.registers[r]
 }
 
-// visible returns what the active lanes hold of a vector.
+// visible returns what the active lanes hold of a vector. What is left in the others would
+// hide that the active ones are uniform, or near each other.
 func (m *machine) visible(v *value) *value {
-	if v == nil || v.guard == nil {
+	if v == nil {
+		return nil
+	}
+	hidden := m.all &^ m.exec.maybe
+	if v.guard == nil && (hidden&^v.unknown == 0 || v.uniform()) {
 		return v
 	}
-	seen := *v
-	seen.guard = nil
-	if v.guard != m.exec {
-		seen.unknown |= m.all &^ m.exec.maybe
-		seen.unknown |= m.exec.possibly(andNot, v.guard)
+	if v.guard != nil && v.guard != m.exec {
+		hidden |= m.exec.possibly(andNot, v.guard)
 	}
-	if m.exec.maybe&^seen.unknown == 0 {
+	seen := *v
+	seen.guard, seen.unknown = nil, v.unknown|hidden
+	if seen.unknown == m.all {
 		return nil
+	}
+	if v.upperOf == 0 && !v.uniform() && seen.unknown != v.unknown {
+		m.scratchpad = *v.lanes
+		active := m.vector(seen.unknown)
+		seen.word, seen.lanes, seen.bits = active.word, active.lanes, active.bits
 	}
 	return &seen
 }

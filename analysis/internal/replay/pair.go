@@ -84,7 +84,12 @@ func (m *machine) upperOfSum(low *value, a, b pair) *value {
 
 func (m *machine) add64(a, b pair) pair {
 	if a.known() && b.known() {
-		return m.exact64(plus64, a, b)
+		sum := m.exact64(plus64, a, b)
+		// Compilers leave anything in an upper word if they want only the lower.
+		if a.unknown()|b.unknown() != a.low.unknown|b.low.unknown {
+			sum.low = m.add(a.low, b.low)
+		}
+		return sum
 	}
 	low := m.add(a.low, b.low)
 	return pair{low, m.upperOfSum(low, a, b)}
