@@ -121,6 +121,10 @@ type Remedy struct {
 	Text string `json:"text" unit:"text" doc:"The changes in words"`
 }
 
+func (r *Remedy) continuesIn(next *Remedy) bool {
+	return r.End == next.Start && r.Text == next.Text && r.Rule == next.Rule && (r.End-r.Start)%max(1, r.PadEvery) == 0
+}
+
 func (r *Remedy) inWords() string {
 	var ways []string
 	if r.SwizzleMask != 0 {

@@ -87,9 +87,7 @@ func (k *kernel) code(launch *record.Dispatch) (c kernelCode, ok bool) {
 		return c, false
 	}
 	if c.Kernel, ok = c.object.Kernel(k.PC); !ok {
-		if c.Function, ok = c.object.Function(k.PC); !ok {
-			c.Function = addresstable.Function{Start: k.PC, End: c.object.LoadSize()}
-		}
+		c.Function, _ = c.object.Function(k.PC) // without one it is not known where the code ends
 		c.Entry = k.PC
 	}
 	c.chip = gpu.OfTarget(c.object.Target())
@@ -109,11 +107,13 @@ type kernelReplay struct {
 	access.Replayer
 	kernel *kernel
 	code   kernelCode
+	chosen *kernelSample
 	sample Sample
 }
 
 func (a *memoryAnalyzer) replay(k *kernel) *kernelReplay {
-	r, chosen := &kernelReplay{kernel: k, sample: Sample{KernelRef: k.ref(), Workgroup: "unknown"}}, a.kernels.of(k)
+	chosen := a.kernels.of(k)
+	r := &kernelReplay{kernel: k, chosen: chosen, sample: Sample{KernelRef: k.ref(), Workgroup: "unknown"}}
 	var launch *record.Dispatch
 	if len(chosen.waves) > 0 {
 		launch = chosen.waves[0].Launch
@@ -132,7 +132,7 @@ func (a *memoryAnalyzer) replay(k *kernel) *kernelReplay {
 	for i := range chosen.waves {
 		w := &chosen.waves[i]
 		if i == 0 || w.Launch != chosen.waves[i-1].Launch || chosen.dispatches[i] != chosen.dispatches[i-1] {
-			setup = r.setUp(chosen.dispatches[i], w.Launch, a.workgroup)
+			setup = r.setUp(chosen.dispatches[i], w, a.workgroup)
 		}
 		r.Add(w, &setup)
 	}
@@ -150,10 +150,9 @@ func (c *kernelCode) profiled(d *att.Dispatch) (found att.Launch) {
 	return found
 }
 
-// setUp gathers what is known of a launch, and notes it in the sample. traced may be nil.
-func (r *kernelReplay) setUp(d *att.Dispatch, traced *record.Dispatch, given [3]uint32) (s access.Setup) {
-	const mostThreads = 1024
-	profiled := r.code.profiled(d)
+// setUp gathers what is known of a launch, and notes it in the sample.
+func (r *kernelReplay) setUp(d *att.Dispatch, w *access.Wave, given [3]uint32) (s access.Setup) {
+	profiled, traced := r.code.profiled(d), w.Launch
 	if traced == nil || wavetime.Threads(traced) == 0 {
 		traced = &record.Dispatch{WorkgroupSize: profiled.Workgroup, LDSBytes: -1}
 	}
@@ -166,8 +165,8 @@ func (r *kernelReplay) setUp(d *att.Dispatch, traced *record.Dispatch, given [3]
 		r.sample.Workgroup = "trace"
 	case wavetime.Threads(&record.Dispatch{WorkgroupSize: given}) > 0:
 		r.sample.Workgroup, s.Workgroup = "given", given
-	case s.ThreadIDs == 1 || !r.Program.UsesIDsBeyondX(r.Entry):
-		r.sample.Workgroup, s.Workgroup, s.Grid = "assumed", [3]uint32{mostThreads, 1, 1}, [3]uint32{}
+	case s.ThreadIDs == 1 || !r.needsShape(d):
+		r.sample.Workgroup, s.Workgroup, s.Grid = "assumed", longestRow, [3]uint32{}
 	default:
 		r.sample.Workgroup, s.Workgroup = "unknown", [3]uint32{}
 	}
@@ -180,6 +179,21 @@ func (r *kernelReplay) setUp(d *att.Dispatch, traced *record.Dispatch, given [3]
 		s.LDSBytes, r.sample.LDSBytes = traced.LDSBytes, &traced.LDSBytes
 	}
 	return s
+}
+
+// longestRow stands for a workgroup of one dimension and any size.
+var longestRow = [3]uint32{1024, 1, 1}
+
+// needsShape reports whether the waves of a dispatch depend on their threads' y or z.
+func (r *kernelReplay) needsShape(d *att.Dispatch) bool {
+	// Waves at other positions run the same code, so the longest path stands for all.
+	var longest *access.Wave
+	for i := range r.chosen.waves {
+		if w := &r.chosen.waves[i]; r.chosen.dispatches[i] == d && (longest == nil || w.Length > longest.Length) {
+			longest = w
+		}
+	}
+	return r.Program.NeedsIDsBeyondX(&longest.Route, r.Entry, replay.Launch{Workgroup: longestRow}, longest.Position)
 }
 
 // mostLDS returns the most that a workgroup can have on the chips that the kernel may have run on.
@@ -314,7 +328,7 @@ func (r *kernelReplay) remedies(instructions []LDSAccess) (remedies []Remedy) {
 			}
 		}
 		// Parts of one buffer look like several if no instruction spans them.
-		if n := len(remedies) - 1; n >= 0 && remedies[n].End == b.Start && remedies[n].Text == remedy.Text && remedies[n].Rule == remedy.Rule {
+		if n := len(remedies) - 1; n >= 0 && remedies[n].continuesIn(&remedy) {
 			remedies[n].End, remedies[n].ExtraBytes = b.End, remedies[n].ExtraBytes+remedy.ExtraBytes
 		} else {
 			remedies = append(remedies, remedy)

@@ -74,8 +74,10 @@ func (op *Operation) findEffects(mode Mode) {
 		}
 	}
 	implicit(Operand{Kind: KindVCC, Count: words}, e.readsVCC, false)
-	if e.writesExec && op.begins("s_") && len(op.Operands) > 0 {
-		words = max(1, op.Operands[0].Count)
+	if op.contains("exec_b32") {
+		words = 1
+	} else if op.contains("exec_b64") {
+		words = 2
 	}
 	implicit(Operand{Kind: KindExec, Count: words}, e.readsExec, e.writesExec)
 	implicit(Operand{Kind: KindM0, Count: 1}, e.readsM0 || op.Indexed, e.writesM0)

@@ -93,7 +93,7 @@ func (c *analysisCommand) printSample(s *analysis.Sample) {
 	}
 	switch s.Workgroup {
 	case "assumed":
-		c.printField("", "the trace lacks the workgroup's size: taken to have one dimension, unless --workgroup says otherwise")
+		c.printField("", "the trace lacks the workgroup's size: one dimension and whole waves are assumed; see --workgroup")
 	case "unknown":
 		c.printField("", "the kernel uses threads' y or z, and the trace lacks the workgroup's size: give it with --workgroup X,Y,Z")
 	}
@@ -163,7 +163,7 @@ func (c *analysisCommand) printLDS(all []analysis.LDSAccess, remedies []analysis
 	}
 	if len(all[0].Example) > 0 {
 		c.printCollision(&all[0])
-		c.printRemedies(remedies)
+		c.printRemedies(remedies, known == hits)
 	}
 }
 
@@ -215,8 +215,10 @@ func (c *analysisCommand) printCollision(a *analysis.LDSAccess) {
 	}
 }
 
-func (c *analysisCommand) printRemedies(remedies []analysis.Remedy) {
-	if len(remedies) == 0 {
+func (c *analysisCommand) printRemedies(remedies []analysis.Remedy, allKnown bool) {
+	if len(remedies) == 0 && !allKnown {
+		c.printNote("No remedy can be checked while some LDS addresses are unknown.")
+	} else if len(remedies) == 0 {
 		c.printNote("No padding or XOR swizzle was found that frees both reads and writes of conflicts.")
 	}
 	for _, r := range limit(c, remedies) {

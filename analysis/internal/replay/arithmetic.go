@@ -37,11 +37,26 @@ func (m *machine) add(a, b *value) *value {
 	case a == nil || b == nil:
 		return nil
 	case b.known():
-		return onBaseOf(m.lanewise(plus, a, b), a)
+		return onBaseOf(m.sum(a, b), a)
 	case a.known():
-		return onBaseOf(m.lanewise(plus, a, b), b)
+		return onBaseOf(m.sum(a, b), b)
 	}
-	return m.onNewBase(m.lanewise(plus, a, b), sumBits(a.spread, b.spread))
+	return m.onNewBase(m.sum(a, b), sumBits(a.spread, b.spread))
+}
+
+// sum adds the known parts. Loops mostly add a scalar to a vector, which needs no new lanes.
+func (m *machine) sum(a, b *value) *value {
+	if a.uniform() {
+		a, b = b, a
+	}
+	if a.uniform() || !b.uniform() || b.unknown&^a.unknown != 0 {
+		return m.lanewise(plus, a, b)
+	}
+	word, some := a.word+b.word, uint32(0)
+	for _, own := range a.lanes[:m.width] {
+		some |= word + own
+	}
+	return &value{word: word, lanes: a.lanes, bits: some, unknown: a.unknown, id: m.newID()}
 }
 
 func (m *machine) sub(a, b *value) *value {

@@ -40,6 +40,29 @@ func GuessWaveSize(code Code, target isa.Target, entry uint64) int {
 	return 32
 }
 
+// NeedsIDsBeyondX reports whether a wave's accesses or branches change with its threads' y and z.
+// Hand-written kernels unpack those as a matter of course, and mostly leave them unused.
+func (p *Program) NeedsIDsBeyondX(route *Route, entry uint64, launch Launch, wave int) bool {
+	type outcome struct {
+		digest uint64
+		Checks
+	}
+	run := func(added uint32) (o outcome) {
+		launch.ThreadIDs, launch.addedToYZ = 3, added
+		o.Checks, _ = p.Run(route, entry, &launch, wave, func(a *Access) {
+			const prime = 1099511628211
+			o.digest = (o.digest ^ a.Active) * prime
+			for lane := range Each(a.Active) {
+				if a.Lanes != nil {
+					o.digest = (o.digest ^ uint64(a.Lanes[lane]+a.Offset)) * prime
+				}
+			}
+		})
+		return o
+	}
+	return run(0) != run(1)
+}
+
 // UsesIDsBeyondX reports whether a kernel seems to read a thread's y or z.
 func (p *Program) UsesIDsBeyondX(entry uint64) bool {
 	const bitsOfX, maskOfX = 10, 1<<10 - 1

@@ -47,6 +47,8 @@ type Launch struct {
 	// Arguments, unless empty, is the argument segment, and Registers leads to it.
 	Arguments string
 	Registers addresstable.ArgumentRegisters
+
+	addedToYZ uint32
 }
 
 // argumentsBase is the shared unknown that is the argument segment's address.
@@ -99,7 +101,7 @@ func (m *machine) setThreadIDs(launch *Launch, wave int) {
 		var ids [3]Lanes
 		for lane := range m.width {
 			thread := uint32(wave*m.width + lane)
-			ids[0][lane], ids[1][lane], ids[2][lane] = thread%size[0], thread/size[0]%size[1], thread/size[0]/size[1]
+			ids[0][lane], ids[1][lane], ids[2][lane] = thread%size[0], thread/size[0]%size[1]+launch.addedToYZ, thread/size[0]/size[1]+launch.addedToYZ
 		}
 		for i := range min(given, len(ids)) {
 			m.scratchpad = ids[i]
@@ -175,7 +177,9 @@ func (m *machine) visible(v *value) *value {
 		return nil
 	}
 	if v.upperOf == 0 && !v.uniform() && seen.unknown != v.unknown {
-		m.scratchpad = *v.lanes
+		for lane := range m.width {
+			m.scratchpad[lane] = v.at(lane)
+		}
 		active := m.vector(seen.unknown)
 		seen.word, seen.lanes, seen.bits = active.word, active.lanes, active.bits
 	}

@@ -15,9 +15,17 @@ type tree struct {
 // maxTreeSize bounds the work of an operation. A larger tree keeps only ones and maybe.
 const maxTreeSize = 64
 
-var noBits = leaf(0)
+var noBits, everyBit = &tree{size: 1}, &tree{ones: allBits, maybe: allBits, size: 1}
 
-func leaf(word uint32) *tree { return &tree{ones: word, maybe: word, size: 1} }
+func leaf(word uint32) *tree {
+	switch word {
+	case 0:
+		return noBits
+	case allBits:
+		return everyBit
+	}
+	return &tree{ones: word, maybe: word, size: 1}
+}
 
 func node(condition uint32, yes, no *tree) *tree {
 	if yes.equals(no) {
@@ -41,6 +49,10 @@ func (t *tree) split(condition uint32) (yes, no *tree) {
 // combine applies a bitwise function.
 func combine(f func(a, b uint32) uint32, a, b *tree) *tree {
 	switch {
+	case a.condition == 0 && f(a.ones, 0) == 0 && f(a.ones, allBits) == allBits:
+		return b
+	case b.condition == 0 && f(0, b.ones) == 0 && f(allBits, b.ones) == allBits:
+		return a
 	case a.condition == 0 && (b.condition == 0 || f(a.ones, 0) == f(a.ones, allBits)):
 		return leaf(f(a.ones, b.ones))
 	case b.condition == 0 && f(0, b.ones) == f(allBits, b.ones):
@@ -92,7 +104,19 @@ func (k *laneMask) certain() bool { return k.ones == k.maybe }
 
 // possibly returns the lanes in which a bitwise function of two masks may be set.
 func (k *laneMask) possibly(f func(a, b uint32) uint32, other *laneMask) uint64 {
-	return uint64(combine(f, k.words[1], other.words[1]).maybe)<<32 | uint64(combine(f, k.words[0], other.words[0]).maybe)
+	return uint64(possibly(f, k.words[1], other.words[1]))<<32 | uint64(possibly(f, k.words[0], other.words[0]))
+}
+
+// possibly is combine(f, a, b).maybe, with no tree to build.
+func possibly(f func(a, b uint32) uint32, a, b *tree) uint32 {
+	// Against a constant, each bit of the other tree matters only by whether it can be set, and clear.
+	if a.condition == 0 || b.condition == 0 {
+		return f(a.ones, b.ones) | f(a.maybe, b.maybe)
+	}
+	condition := max(a.condition, b.condition)
+	aYes, aNo := a.split(condition)
+	bYes, bNo := b.split(condition)
+	return possibly(f, aYes, bYes) | possibly(f, aNo, bNo)
 }
 
 // maskAt reads a lane mask from scalar registers.

@@ -7,9 +7,9 @@ import (
 const (
 	// FullLength is how many of a wave's instructions are all replayed. After that, code that
 	// the wave has already run is skipped, and whatever it writes becomes unknown.
-	FullLength = 1 << 16
+	FullLength = 1 << 15
 	// maxStretches bounds the memory of a path, which ends early if it would have more.
-	maxStretches = 1 << 15
+	maxStretches = 1 << 14
 )
 
 // A stretch is instructions that ran one after the other. Only its last can be a jump.

@@ -32,6 +32,9 @@ func TestStrides(t *testing.T) {
 		"a spilled scalar": {8, []string{
 			"s_mov_b32 s4, 8", "v_writelane_b32 v7, s4, 3", "v_writelane_b32 v7, s5, 4", "v_readlane_b32 s6, v7, 3", "v_mul_lo_u32 v1, v0, s6", read,
 		}},
+		"16 bits of a table": {4, []string{"v_bitop3_b16 v1, v0, 63, 0 bitop3:0xc0", "v_and_b32 v1, 0xffff, v1", "v_lshlrev_b32 v1, 2, v1", read}},
+		"the rest of them":   {unknownStride, []string{"v_bitop3_b16 v1, v0, 63, 0 bitop3:0xc0", read}},
+		"a copied pair":      {1, []string{"v_mov_b32 v1, s4", "v_pk_mov_b32 v[2:3], v[0:1], v[0:1] op_sel:[0,1]", load}},
 		"a shuffled address": {-4, []string{
 			"v_lshlrev_b32 v1, 2, v0", "v_sub_u32 v2, 0xfc, v1", "ds_bpermute_b32 v1, v2, v1", read,
 		}},
@@ -44,7 +47,7 @@ func TestStrides(t *testing.T) {
 		"a stride beyond 32 bits":        {unknownStride, []string{"v_mov_b32 v1, 0", "v_lshlrev_b64 v[2:3], 30, v[0:1]", "v_lshl_add_u64 v[2:3], v[2:3], 4, s[4:5]", load}},
 	} {
 		stride := 0
-		runFreely(t, programOf(t, isa.GFX942, 64, c.text...), 0, &oneWave, 0, func(a *Access) {
+		runFreely(t, programOf(t, isa.GFX950, 64, c.text...), 0, &oneWave, 0, func(a *Access) {
 			if stride = unknownStride; a.Lanes != nil {
 				stride = int(int32(a.Lanes[1] - a.Lanes[0]))
 			}
@@ -82,6 +85,14 @@ func follow(p *Program, lines int, path []int) Route {
 	}
 	tracer.Finish(&followed, 0)
 	return tracer.Keep(&followed, 0, code)
+}
+
+func TestIDsThatAreUnpackedButUnusedNeedNoShape(t *testing.T) {
+	for address, want := range map[string]bool{"v0": false, "v1": true} {
+		p := programOf(t, isa.GFX942, 64, "v_lshrrev_b32 v1, 10, v0", "v_and_b32 v0, 0x3ff, v0", "ds_read_b32 v9, "+address)
+		assert.True(t, p.UsesIDsBeyondX(0))
+		assert.Equal(t, want, p.NeedsIDsBeyondX(new(follow(p, 4, []int{0, 1, 2, 3})), 0, oneWave, 0))
+	}
 }
 
 func TestBranchesAreCheckedAgainstTheTrace(t *testing.T) {

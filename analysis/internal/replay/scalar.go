@@ -80,13 +80,13 @@ func (m *machine) changeExec(op *operation, f func(a, b uint32) uint32, saves bo
 		}
 		m.results[exec+register(i)] = results[i]
 	}
-	m.results[scc] = nonZero(results[0], results[1], op.Operands[0].Count > 1)
+	m.results[scc] = nonZero(results[0], results[1], op.Operands[0].Count != 1)
 }
 
 // putTested sets a result, and SCC if that is not zero.
 func (m *machine) putTested(op *operation, low, high *value) {
 	m.put64(op, pair{low, high})
-	m.results[scc] = nonZero(low, high, op.Operands[0].Count > 1)
+	m.results[scc] = nonZero(low, high, op.Operands[0].Count != 1)
 }
 
 func nonZero(low, high *value, wide bool) *value {

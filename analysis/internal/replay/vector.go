@@ -43,6 +43,18 @@ func (p *Program) vectorOperation(op *operation) handler {
 				m.put(op, 0, 0, m.byTable(table, [3]*value{m.read(op, 1), m.read(op, 2), m.read(op, 3)}))
 			}
 		}
+	case name == "bitop3_b16":
+		if table, ok := op.setting("bitop3"); ok && op.shaped(4, "bitop3") {
+			return func(m *machine, op *operation) {
+				low := func(operand int) *value { return m.readPart(op, operand, wholeWord, 16) }
+				m.put(op, 0, 0, m.inserted(nil, m.field(m.byTable(table, [3]*value{low(1), low(2), low(3)}), 0, 16, false), 0))
+			}
+		}
+	case name == "pk_mov_b32":
+		// This is how some compilers copy a pair.
+		if selects, _ := op.Modifier("op_sel"); selects == "[0,1]" && op.shaped(3, "op_sel") && op.Operands[2].Count == 2 {
+			return func(m *machine, op *operation) { m.put64(op, pair{m.raw(op, 1, 0), m.raw(op, 2, 1)}) }
+		}
 	case name == "cndmask_b32" && (op.shaped(3) || op.shaped(4)):
 		return conditionalMove
 	case (words[0] == "cmp" || words[0] == "cmpx") && len(words) == 3:
