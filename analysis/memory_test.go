@@ -97,6 +97,20 @@ func TestAWavesPathSettlesItsPosition(t *testing.T) {
 	assert.Equal(t, analysis.ReplayChecks{WavesReplayed: 2, WavesMoved: 2, BranchesChecked: 2}, c.memory(t).Memory.Checks)
 }
 
+func TestAKernelThatUsesYNeedsTheWorkgroupsSize(t *testing.T) {
+	v1IsY, v1Times128 := words{0xd1c80001, 0x02291500}, words{0x24020287}
+	c := newCapture(9, 0, v1IsY, v1Times128, dsReadAtV1, sEnd)
+	c.start(200, record.Place{}).run(valu, valu, lds).end()
+	trace := open(t, c.save(t, t.TempDir(), "t", 1), att.Options{})
+	m := runMemory(t, trace).Memory
+	assert.Equal(t, "unknown", m.Samples[0].Workgroup)
+	assert.Nil(t, m.LDS[0].Conflict())
+	r, err := analysis.Run(t.Context(), trace, analysis.Options{Parts: analysis.PartMemory, Workgroup: [3]uint32{8, 8, 1}})
+	require.NoError(t, err)
+	assert.Equal(t, "given", r.Memory.Samples[0].Workgroup)
+	assert.Equal(t, new(4.0), r.Memory.LDS[0].Conflict())
+}
+
 func TestWhatOneMoreWaveTakes(t *testing.T) {
 	v134IsZero := words{0x7f0c0280}
 	for _, c := range []struct {
