@@ -31,6 +31,10 @@ const (
 	// program that asks for it does not get slower.
 	AllParts Parts = 1<<8 - 1
 
+	// PartExplain fills [Results.Explanation].
+	PartExplain Parts = 1 << 8
+
+	// PartMemory and PartRegisters fill the fields that have their names.
 	PartMemory    Parts = 1 << 9
 	PartRegisters Parts = 1 << 10
 )
@@ -45,6 +49,11 @@ type Options struct {
 	CounterNames []string
 	// Workgroup is the size in threads that the memory analysis takes where the trace gives none.
 	Workgroup [3]uint32
+	// Full makes the explanation and the summary's findings use every workgroup, however
+	// long the trace is.
+	Full bool
+
+	traceBytes int64
 }
 
 // Results holds the analyses that were asked for. The others are nil.
@@ -57,8 +66,10 @@ type Results struct {
 	Waves     *Waves
 	Counters  *Counters
 	Markers   *Markers
-	Memory    *Memory
-	Registers *Registers
+
+	Explanation *Explanation
+	Memory      *Memory
+	Registers   *Registers
 }
 
 // A Kernel is one kernel on one GPU of one process, over all its dispatches.
