@@ -18,11 +18,11 @@ import (
 
 type memoryAnalyzer struct {
 	workgroup [3]uint32
-	kernels   perKernel[kernelSample]
+	kernels   perKernel[chosenWaves]
 }
 
-// A kernelSample has a kernel's chosen waves, and the dispatch of each.
-type kernelSample struct {
+// chosenWaves has the sample of one kernel, and the dispatch of each wave.
+type chosenWaves struct {
 	access.Coverage
 	waves      []access.Wave
 	dispatches []*att.Dispatch
@@ -107,7 +107,7 @@ type kernelReplay struct {
 	access.Replayer
 	kernel *kernel
 	code   kernelCode
-	chosen *kernelSample
+	chosen *chosenWaves
 	sample Sample
 }
 
