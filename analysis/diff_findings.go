@@ -31,9 +31,15 @@ func compareFindings(before, after *KernelExplanation) []FindingChange {
 			continue
 		}
 		c := FindingChange{f.Kind, f.Title, "remains", atMost(before, f.Kind), atMost(after, f.Kind)}
-		if c.After == nil {
+		// One near the least share of a finding comes and goes by chance.
+		const clearly = 1.5 * minShare
+		switch {
+		case c.Before != nil && c.After != nil:
+		case f.AtMost < clearly && f.Share < ceilingShare:
+			continue
+		case c.After == nil:
 			c.Status = "cured"
-		} else if c.Before == nil {
+		default:
 			c.Status = "new"
 		}
 		changes = append(changes, c)

@@ -147,6 +147,8 @@ func (s *subject) notes() []Warning {
 			notes = append(notes, Warning{kind, message})
 		}
 	}
+	note(slices.ContainsFunc(s.runs, func(r kernelRun) bool { return r.cut > 0 }), "not_whole",
+		"The trace lacks a part of some waves, so the time and the shares are doubtful, and the grid is not judged.")
 	note(s.sampled, "sampled", "The trace is long, so this follows only the first workgroups of each stream: "+
 		display.Plural(s.Instructions, "instruction")+". explain --full follows all.")
 	note(!s.device.arch.TracesWholeCU && s.pathShare(wavetime.Barrier) > 0, "one_simd",

@@ -33,6 +33,8 @@ type Diagnosis struct {
 // ceilingShare is the share of a unit's peak from which a kernel is at its ceiling.
 const ceilingShare = 0.8
 
+var classWords = strings.NewReplacer("_", " ", "lds", "LDS", "alu", "arithmetic", "idle", "idle time", "other", "sleeping or ending", "barrier", "barrier time", "matrix", "matrix work")
+
 func (q *inquiry) diagnosis() Diagnosis {
 	bound := func(b Bound, format string, args ...any) Diagnosis {
 		return Diagnosis{b, false, fmt.Sprintf(format, args...)}
@@ -67,6 +69,6 @@ func (q *inquiry) diagnosis() Diagnosis {
 		return bound(BoundUnknown, "unknown: the trace holds no whole workgroup")
 	}
 	largest := q.answer.CriticalPath.Classes[0]
-	return bound(BoundLatency, "latency: no unit is near its peak, and the critical path's largest class is %s (%s)",
-		strings.ReplaceAll(largest.Class.String(), "_", " "), percent(ratio(largest.Cycles, q.path.Cycles)))
+	return bound(BoundLatency, "latency: the arithmetic units are far from busy, and %s is %s of the critical path",
+		classWords.Replace(largest.Class.String()), percent(ratio(largest.Cycles, q.path.Cycles)))
 }

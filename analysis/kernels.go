@@ -70,8 +70,8 @@ type kernelCount struct {
 	// ran is false for a kernel that was launched, but had no wave on this engine.
 	ran                 bool
 	started, begin, end int64
-	// ended counts wave ends, and inferred the starts that the stream does not hold.
-	ended, inferred int64
+	// ended counts wave ends, and doubtful the waves whose start or life the stream does not hold whole.
+	ended, doubtful int64
 	traced          size
 	profile         wavetime.Profile
 }
@@ -90,8 +90,8 @@ func (c *census) add(b *record.Batch) {
 		} else {
 			k.ended++
 		}
-		if e.Inferred {
-			k.inferred++
+		if e.Inferred || e.Broken {
+			k.doubtful++
 		}
 		k.ran, k.end = true, max(k.end, e.Time)
 	}
@@ -142,7 +142,7 @@ func (t *kernelTable) merge(s *att.Stream, c *census) (merged []streamKernel) {
 		if span := c.clock.between(count.begin, count.end); span.cycles >= run.longest.cycles {
 			run.longest = span
 		}
-		run.cut += count.inferred + max(0, count.started-count.ended)
+		run.cut += count.doubtful + max(0, count.started-count.ended)
 		k.started += count.started
 		k.traced = size{k.traced.instructions + count.traced.instructions, k.traced.waveCycles + count.traced.waveCycles}
 		merged = append(merged, streamKernel{id, k, k.profile.Merge(&count.profile)})
