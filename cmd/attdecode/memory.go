@@ -82,7 +82,7 @@ func showMemory(c *analysisCommand, results *analysis.Results) error {
 
 func (c *analysisCommand) printSample(s *analysis.Sample) {
 	if s.WavesReplayed+s.WavesRejected == 0 {
-		c.printField("Replayed", "no wave: none has a path from the kernel's entry, or the GPU is not modelled")
+		c.printField("Replayed", "no wave: none has a whole path from the kernel's entry, or the GPU is not modelled")
 		return
 	}
 	c.printField("Replayed", "%s; %s of %s wrong, %s of %s out of range", display.Plural(s.WavesReplayed, "wave"),

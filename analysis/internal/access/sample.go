@@ -103,7 +103,8 @@ func (s *Sampler) Add(b *record.Batch) {
 
 func (s *Sampler) finish(k *kernelSample, live *liveWave, part *record.Wave, code []record.Code) {
 	k.sizes[min(live.group.Started, maxPositions)]++
-	if len(k.waves) < MaxWaves && part.Mismatches == 0 && part.ContextSaves == 0 && s.tracer.Finish(&live.path, live.Position) {
+	sound := !part.Broken && part.Mismatches == 0 && part.ContextSaves == 0
+	if len(k.waves) < MaxWaves && sound && s.tracer.Finish(&live.path, live.Position) {
 		live.Route = s.tracer.Keep(&live.path, live.Position, code)
 		k.waves = append(k.waves, live.Wave)
 	}
