@@ -36,6 +36,10 @@ const (
 
 	// PartExplain fills [Results.Explanation].
 	PartExplain Parts = 1 << 8
+
+	// PartMemory and PartRegisters fill the fields that have their names.
+	PartMemory    Parts = 1 << 9
+	PartRegisters Parts = 1 << 10
 )
 
 // Options choose and adjust the analyses.
@@ -46,6 +50,8 @@ type Options struct {
 	Points int
 	// CounterNames, if set, replaces the names that came with the capture.
 	CounterNames []string
+	// Workgroup is the size in threads that the memory analysis takes where the trace gives none.
+	Workgroup [3]uint32
 	// Full makes the explanation and the summary's findings use every workgroup, however
 	// long the trace is.
 	Full bool
@@ -65,6 +71,8 @@ type Results struct {
 	Markers   *Markers
 
 	Explanation *Explanation
+	Memory      *Memory
+	Registers   *Registers
 }
 
 // A Kernel is one kernel on one GPU of one process, over all its dispatches.
