@@ -3,6 +3,7 @@ package att
 import (
 	"context"
 	"fmt"
+	"maps"
 
 	"github.com/attkit/attkit/record"
 )
@@ -14,18 +15,8 @@ func (t *Trace) narrow(ctx context.Context) error {
 		return nil
 	}
 	if o.KeepWave != nil {
-		first, kept := map[*Stream]int64{}, false
-		var waves int64
-		_, err := Pass{trace: t, streams: t.streams}.Walk(ctx, func(s *Stream, b *record.Batch) error {
-			if _, begun := first[s]; !begun {
-				first[s] = waves
-			}
-			for i := range b.Waves {
-				id := first[s] + int64(b.Waves[i].ID)
-				waves, kept = max(waves, id+1), kept || o.KeepWave(id)
-			}
-			return nil
-		})
+		kept := false
+		first, waves, err := t.countWaves(ctx, func(id int64) { kept = kept || o.KeepWave(id) })
 		if err != nil {
 			return err
 		}
@@ -37,6 +28,35 @@ func (t *Trace) narrow(ctx context.Context) error {
 	t.opening = append(t.opening, Diagnostic{Path: t.dispatches[0].Process, Diagnostic: record.Diagnosticf(record.Note, record.LeftOut,
 		"only the chosen waves and cycles count, so a SIMD may seem idler than it was, and a first wait may lack its cause")})
 	return nil
+}
+
+// FirstWaveIDs returns the id that [Options.KeepWave] and the exports give to each stream's wave 0,
+// however the trace is narrowed. It may decode the trace to count them.
+func (t *Trace) FirstWaveIDs(ctx context.Context) (map[*Stream]int64, error) {
+	if t.firstWaves != nil {
+		return maps.Clone(t.firstWaves), nil
+	}
+	if len(t.streams) == 1 {
+		return map[*Stream]int64{t.streams[0]: 0}, nil
+	}
+	first, _, err := t.countWaves(ctx, func(int64) {})
+	return first, err
+}
+
+func (t *Trace) countWaves(ctx context.Context, visit func(id int64)) (first map[*Stream]int64, waves int64, err error) {
+	first = map[*Stream]int64{}
+	_, err = Pass{trace: t, streams: t.streams}.Walk(ctx, func(s *Stream, b *record.Batch) error {
+		if _, begun := first[s]; !begun {
+			first[s] = waves
+		}
+		for i := range b.Waves {
+			id := first[s] + int64(b.Waves[i].ID)
+			waves = max(waves, id+1)
+			visit(id)
+		}
+		return nil
+	})
+	return first, waves, err
 }
 
 // keptWaves returns which of a stream's waves a pass keeps, or nil for all.

@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	att "github.com/attkit/attkit"
@@ -72,6 +73,18 @@ func (a *LDSAccess) Conflict() *float64 {
 		return nil
 	}
 	return new(*a.Passes / float64(a.IdealPasses))
+}
+
+// Collision sorts the Example by bank. Each bank's lanes take one pass after another. Of the
+// lanes that are served together because they ask for one word, only the first is there.
+func (a *LDSAccess) Collision() map[int][]LaneAccess {
+	byBank := map[int][]LaneAccess{}
+	for _, lane := range a.Example {
+		if a.Kind == "atomic" || !slices.ContainsFunc(byBank[lane.Bank], func(other LaneAccess) bool { return other.Address/4 == lane.Address/4 }) {
+			byBank[lane.Bank] = append(byBank[lane.Bank], lane)
+		}
+	}
+	return byBank
 }
 
 // A LaneAccess is where one lane went in LDS. If only the distances between lanes are known,

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -170,23 +171,14 @@ func (c *analysisCommand) printLDS(all []analysis.LDSAccess, remedies []analysis
 // printCollision draws a row for each pass, with each lane under its first bank.
 func (c *analysisCommand) printCollision(a *analysis.LDSAccess) {
 	const shownPasses, shownBanks = 4, 16
-	byBank, passes := map[int][]analysis.LaneAccess{}, 0
-	var banks []int
+	byBank, passes := a.Collision(), 0
+	banks := slices.Sorted(maps.Keys(byBank))
 	var worst []analysis.LaneAccess
-	for _, lane := range a.Example {
-		own := byBank[lane.Bank]
-		if own == nil {
-			banks = append(banks, lane.Bank)
-		}
-		// Lanes that ask for one word are served together.
-		if a.Kind == "atomic" || !slices.ContainsFunc(own, func(other analysis.LaneAccess) bool { return other.Address/4 == lane.Address/4 }) {
-			own = append(own, lane)
-		}
-		if byBank[lane.Bank] = own; len(own) > passes {
+	for _, bank := range banks {
+		if own := byBank[bank]; len(own) > passes {
 			passes, worst = len(own), own
 		}
 	}
-	slices.Sort(banks)
 	c.printf("\nAt %s these lanes are served together. Each stands under the first of the %d banks that it uses:\n", hex(a.PC), a.Banks)
 	row := func(label string, cell func(bank int) string) {
 		line := fmt.Sprintf("  %-7s", label)

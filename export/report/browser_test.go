@@ -135,14 +135,37 @@ func newTab(t *testing.T) *tab {
 	return &tab{T: t, ctx: ctx}
 }
 
+// writePage runs attdecode report and returns the URL of its page.
+func writePage(t *testing.T, args ...string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "report.html")
+	result(t, append([]string{"report", "-o", path}, args...)...)
+	return fileURL(path)
+}
+
+func fileURL(path string) string {
+	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
+}
+
 // open runs attdecode report and shows its page.
 func (b *tab) open(args ...string) *tab {
 	b.Helper()
-	path := filepath.Join(b.TempDir(), "report.html")
-	result(b.T, append([]string{"report", "-o", path}, args...)...)
-	b.url = (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
+	b.url = writePage(b.T, args...)
 	b.do(chromedp.Navigate(b.url))
 	return b
+}
+
+// atBothSizes runs a test on a report in a small window and in a large one.
+func atBothSizes(t *testing.T, args []string, test func(b *tab)) {
+	page := writePage(t, args...)
+	for _, size := range [][2]int64{{1100, 700}, {1440, 900}} {
+		t.Run(fmt.Sprintf("%dx%d", size[0], size[1]), func(t *testing.T) {
+			b := newTab(t)
+			b.url = page
+			b.do(chromedp.EmulateViewport(size[0], size[1]), chromedp.Navigate(page))
+			test(b)
+		})
+	}
 }
 
 // do acts, and waits until the page has caught up.
@@ -221,4 +244,50 @@ func (b *tab) text(selector string) string {
 func (b *tab) table(rows string) [][]string {
 	b.Helper()
 	return evaluate[[][]string](b, `[...document.querySelectorAll(%q)].map((row) => [...row.children].map((e) => e.textContent))`, rows)
+}
+
+// back presses the browser's Back button, which must not leave the page.
+func (b *tab) back() {
+	b.Helper()
+	b.selection()
+	evaluate[bool](b, `new Promise((done) => { addEventListener("popstate", () => done(true), { once: true }); history.back(); })`)
+	b.do()
+}
+
+func (b *tab) reload() {
+	b.Helper()
+	b.selection()
+	b.do(chromedp.Reload())
+}
+
+// pick chooses an entry of a drop-down list as the keyboard does, so that the list keeps the focus.
+func (b *tab) pick(list string, entry int) {
+	b.Helper()
+	evaluate[bool](b, `((list) => {
+		dispatchEvent(new KeyboardEvent("keydown"));
+		list.focus();
+		list.selectedIndex = %d;
+		return list.dispatchEvent(new Event("change"));
+	})(document.querySelector(%q))`, entry, fmt.Sprintf("select[name=%q]", list))
+	b.do()
+}
+
+// picked returns the text of a drop-down list's entry.
+func (b *tab) picked(list string) string {
+	b.Helper()
+	return b.text(fmt.Sprintf("select[name=%q] option:checked", list))
+}
+
+// sees reports whether an element's first line is in the window with nothing over it.
+func (b *tab) sees(selector string) bool {
+	b.Helper()
+	return evaluate[bool](b, `((e) => {
+		const box = e?.getBoundingClientRect();
+		return e !== null && e.contains(document.elementFromPoint(box.left + box.width / 2, box.top + 8));
+	})(document.querySelector(%q))`, selector)
+}
+
+func (b *tab) scrollTop(selector string) float64 {
+	b.Helper()
+	return evaluate[float64](b, `document.querySelector(%q).scrollTop`, selector)
 }

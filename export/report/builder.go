@@ -71,7 +71,7 @@ func (b *builder) build(ctx context.Context) (err error) {
 	// The analysis holds the curves of every stream, so many streams get coarser ones.
 	const allPoints, fewestPoints, mostPoints = 1 << 19, 16, 512
 	points := min(max(allPoints/len(streams), fewestPoints), mostPoints)
-	const parts = analysis.AllParts | analysis.PartExplain
+	const parts = analysis.AllParts | analysis.PartExplain | analysis.PartMemory | analysis.PartRegisters
 	if b.results, err = analysis.Run(ctx, b.Trace, analysis.Options{Parts: parts, Points: points}); err != nil {
 		return err
 	}

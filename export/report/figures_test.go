@@ -1,9 +1,12 @@
 package report_test
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -45,6 +48,7 @@ func TestFiguresEqualThoseOfJSON(t *testing.T) {
 	onDemoAnd(t, []string{"gfx950-triton-gemm-a", "gfx1201-handwritten-a"}, func(b *tab, input string) {
 		b.open(input)
 		checkSummary(b, jsonOf[object](b.T, input))
+		checkExplanation(b, jsonOf[object](b.T, "explain", input).list("kernels")[0])
 		checkLoops(b, jsonOf[object](b.T, "loops", input))
 		hotspots := jsonOf[object](b.T, "hotspots", input)
 		checkOverviewCosts(b, hotspots)
@@ -57,16 +61,94 @@ func TestFiguresEqualThoseOfJSON(t *testing.T) {
 func checkSummary(b *tab, summary object) {
 	kernel := summary.list("dispatches")[0].list("kernels")[0]
 	assert.Equal(b, kernel["name"], b.text("h1"))
-	assert.Equal(b, kernel.count("cycles"), b.text("#kernel-cycles b"))
+	assert.Contains(b, b.text("#kernel-cycles"), kernel.count("cycles")+" cycles")
 	assert.Equal(b, kernel.count("waves"), b.text("#waves b"))
 	assert.Equal(b, fmt.Sprintf("%.2f", kernel["mean_waves_per_simd"]), b.text("#occupancy b"))
 	assert.Contains(b, b.text("#kernels .caption"), summary.count("instructions")+" instructions")
-	var titles, shares []string
-	for _, finding := range kernel.list("findings") {
-		titles, shares = append(titles, finding["title"].(string)), append(shares, finding.percent("share"))
+}
+
+// figure writes a number as the commands do.
+func (o object) figure(key string) string {
+	if x := o.number(key); x < 100 {
+		return strings.TrimSuffix(fmt.Sprintf("%.1f", x), ".0")
 	}
-	assert.Equal(b, titles, b.texts("#findings h3"))
-	assert.Equal(b, shares, b.texts("#findings .share b"))
+	return o.count(key)
+}
+
+func checkExplanation(b *tab, kernel object) {
+	assert.Equal(b, "Bound by "+kernel["bound_reason"].(string), b.text("#bound"))
+	if kernel["time_us"] != nil {
+		shown, err := strconv.ParseFloat(b.text("#kernel-cycles b"), 64)
+		require.NoError(b, err)
+		assert.InEpsilon(b, kernel["time_us"], shown, 0.005)
+	}
+	findings := [][]string{}
+	for _, f := range kernel.list("findings") {
+		findings = append(findings, []string{fmt.Sprintf("%.0f%%", 100*f.number("at_most")), f["title"].(string), f["change"].(string), f["evidence"].(string)})
+	}
+	assert.Equal(b, slices.Concat(findings...), b.texts("#findings :is(.share b, h3, .change, .evidence)"))
+
+	meters := b.table("#throughput .meter")
+	require.Len(b, meters, len(kernel.list("throughput")))
+	for i, rate := range kernel.list("throughput") {
+		assert.Equal(b, rate.percent("share_of_peak"), meters[i][2])
+		assert.Contains(b, meters[i][3], rate.figure("per_cu_cycle")+" of "+rate.figure("peak_per_cu_cycle"))
+	}
+	var budget []string
+	for _, use := range kernel.list("budget") {
+		if use.number("share") >= 0.0005 {
+			budget = append(budget, use.percent("share"))
+		}
+	}
+	assert.Equal(b, budget, b.texts("#budget .meter b"))
+
+	path := kernel.at("critical_path")
+	assert.Contains(b, b.text("#path .caption"), path.count("cycles")+" cycles in "+path.count("workgroups"))
+	for i, class := range path.list("classes") {
+		assert.Contains(b, b.texts("#path .key")[i], " "+display.Percent(class.number("cycles"), path.number("cycles")))
+	}
+	rows := b.table("#path tbody tr")
+	require.NotEmpty(b, rows)
+	for i, row := range rows {
+		site := path.list("sites")[i]
+		assert.Equal(b, []string{site.address("pc"), display.Percent(site.number("cycles"), path.number("cycles"))}, []string{row[0], row[4]})
+	}
+	for i, loop := range kernel.list("loops") {
+		cells := b.table("#loops tbody tr")[i]
+		assert.True(b, strings.HasPrefix(cells[6], loop.figure("floor_cycles")), cells[6])
+		assert.Equal(b, loop.percent("share"), cells[8])
+	}
+}
+
+func TestConflictsAndRegistersEqualThoseOfJSON(t *testing.T) {
+	onDemoAnd(t, []string{"gfx950-triton-gemm-a"}, func(b *tab, input string) {
+		registers := jsonOf[object](b.T, "registers", input)
+		kernel := registers.list("kernels")[0]
+		b.open(input).press("4")
+		assert.Contains(b, b.text("#peak"), kernel.count("peak_vector")+" vector registers are live at "+kernel.at("peak").address("pc"))
+
+		b.click("#worst-conflict .link")
+		worst := slices.MaxFunc(jsonOf[object](b.T, "memory", input).ofFirstKernel("lds"), func(x, y object) int {
+			return cmp.Compare(x.number("cycles")-x.number("ideal_cycles"), y.number("cycles")-y.number("ideal_cycles"))
+		})
+		assert.Equal(b, worst.address("pc"), b.selectedAddress())
+		assert.Contains(b, b.text(".isa .selected .conflict"), fmt.Sprintf("%g×", worst.number("passes")/worst.number("ideal_passes")))
+		assert.Contains(b, b.text("#conflict"), worst.figure("passes")+" passes, ideally "+worst.count("ideal_passes"))
+		drawn := map[float64]bool{}
+		for _, lane := range worst.list("example") {
+			if word := math.Floor(lane.number("address") / 4); !drawn[word] {
+				drawn[word] = true
+				assert.Contains(b, b.texts(fmt.Sprintf(".banks [data-bank=%q] i", lane.count("bank"))), lane.count("lane"))
+			}
+		}
+		assert.Len(b, b.texts(".banks i"), len(drawn))
+		assert.NotEmpty(b, b.texts(".banks .late"))
+
+		for _, row := range b.table(".isa .rows .row") {
+			live := instructionAt(b, registers, row[1])
+			assert.Equal(b, fmt.Sprint(live.number("vgprs")+live.number("agprs")), row[7])
+		}
+	})
 }
 
 func checkLoops(b *tab, result object) {
@@ -87,11 +169,11 @@ func checkOverviewCosts(b *tab, hotspots object) {
 	var want, got [][]string
 	for _, class := range hotspots.ofFirstKernel("classes") {
 		if class.number("cycles") > 0 {
-			want = append(want, []string{class.count("cycles"), class.count("exposed")})
+			want = append(want, []string{display.Percent(class.number("cycles"), hotspots.list("kernels")[0].number("wave_time")), class.count("cycles"), class.count("exposed")})
 		}
 	}
 	for _, row := range b.table("#classes tbody tr") {
-		got = append(got, row[3:])
+		got = append(got, row[2:])
 	}
 	assert.ElementsMatch(b, want, got)
 
@@ -149,7 +231,7 @@ func TestComparisonEqualsThatOfJSON(t *testing.T) {
 		assert.Equal(t, address, b.selectedAddress())
 		b.press("2")
 		assert.Equal(t, life.count("before"), b.text("#wave-life b"))
-		b.visit("view=overview&side=after")
+		b.visit("view=overview&trace=1")
 		assert.Equal(t, life.count("after"), b.text("#wave-life b"))
 	}
 	t.Run("demo", func(t *testing.T) { check(t, saveDemo(t, false), saveDemo(t, true)) })

@@ -8,18 +8,21 @@ import (
 
 // A kernelPart has every analysis of one kernel.
 type kernelPart struct {
-	Rows        []row               `json:"rows"`
-	RowsLeftOut int                 `json:"rows_left_out"`
-	Files       []sourceFile        `json:"files"`
-	Classes     []classCost         `json:"classes"`
-	Loops       []loop              `json:"loops"`
-	Phases      []phase             `json:"phases"`
-	Matrix      *analysis.MatrixUse `json:"matrix"`
-	Waits       []analysis.Wait     `json:"waits"`
-	Barriers    []analysis.Barrier  `json:"barriers"`
-	Lifetimes   *analysis.Lifetimes `json:"lifetimes"`
-	Markers     []analysis.Marker   `json:"markers"`
-	Explanation explanation         `json:"explanation"`
+	Rows        []row                    `json:"rows"`
+	RowsLeftOut int                      `json:"rows_left_out"`
+	Files       []sourceFile             `json:"files"`
+	Classes     []classCost              `json:"classes"`
+	Loops       []loop                   `json:"loops"`
+	Phases      []phase                  `json:"phases"`
+	Matrix      *analysis.MatrixUse      `json:"matrix"`
+	Waits       []analysis.Wait          `json:"waits"`
+	Barriers    []analysis.Barrier       `json:"barriers"`
+	Lifetimes   *analysis.Lifetimes      `json:"lifetimes"`
+	Markers     []analysis.Marker        `json:"markers"`
+	Explanation explanation              `json:"explanation"`
+	Registers   analysis.KernelRegisters `json:"registers"`
+	// WorstConflict is the LDS instruction that loses the most cycles to conflicts.
+	WorstConflict *analysis.Site `json:"worst_conflict"`
 }
 
 // byKernel holds the entries of one analysis by kernel id.
@@ -59,6 +62,10 @@ type kernelResults struct {
 	lifetimes              byKernel[analysis.Lifetimes]
 	markers                byKernel[analysis.Marker]
 	explained              []analysis.KernelExplanation
+	registers              []analysis.KernelRegisters
+	live                   byKernel[analysis.LiveRegisters]
+	lds                    byKernel[analysis.LDSAccess]
+	global                 byKernel[analysis.GlobalAccess]
 }
 
 func indexByKernel(r *analysis.Results) *kernelResults {
@@ -69,6 +76,10 @@ func indexByKernel(r *analysis.Results) *kernelResults {
 	}
 	return &kernelResults{
 		explained:    r.Explanation.Kernels,
+		registers:    r.Registers.Kernels,
+		live:         split(r.Registers.Instructions, func(e *analysis.LiveRegisters) *analysis.KernelRef { return &e.KernelRef }),
+		lds:          split(r.Memory.LDS, func(e *analysis.LDSAccess) *analysis.KernelRef { return &e.KernelRef }),
+		global:       split(r.Memory.Global, func(e *analysis.GlobalAccess) *analysis.KernelRef { return &e.KernelRef }),
 		instructions: split(r.Hotspots.Instructions, func(e *analysis.Instruction) *analysis.KernelRef { return &e.KernelRef }),
 		innerLines:   split(r.Hotspots.Group(analysis.ByLine), ofGroup),
 		outerLines:   split(r.Hotspots.Group(analysis.ByOuterLine), ofGroup),
@@ -95,5 +106,6 @@ func (r *kernelResults) part(k analysis.Kernel, sources *addresstable.Sources) *
 	ran := costliest(r.instructions[k.ID], maxRows)
 	part.Rows, part.RowsLeftOut = listRows(&k, ran, files), len(r.instructions[k.ID])-len(ran)
 	part.Files = files.finish(sources)
+	r.addResources(part, k.ID)
 	return part
 }

@@ -35,6 +35,10 @@ type row struct {
 	Cost   *cost   `json:"cost,omitempty"`
 	// Taken is the share of a branch's executions that jumped, unless all did.
 	Taken string `json:"taken,omitempty"`
+	// Live counts the vector registers, the AGPRs among them, and the SGPRs.
+	Live   []int      `json:"live,omitempty"`
+	LDS    *ldsUse    `json:"lds,omitempty"`
+	Global *globalUse `json:"global,omitempty"`
 }
 
 // costliest returns at most n instructions, in the order they had.

@@ -205,7 +205,7 @@ func TestListingSelectsOnTheTimeline(t *testing.T) {
 
 	b.click(fmt.Sprintf(".isa [data-pc=%q]", address))
 	b.press("3n")
-	assert.Contains(t, b.text("#selection"), strings.Fields(e.text)[0]+", stall")
+	assert.Contains(t, b.text("#selection"), strings.Fields(e.text)[0]+" at "+address)
 	assert.Contains(t, b.texts(".footer .key"), "Selected code")
 	first := b.selection().Get("step")
 	b.press("n")
@@ -251,14 +251,11 @@ func TestDemoSaysThatItIsSynthetic(t *testing.T) {
 }
 
 func TestLostDataShowsInEveryView(t *testing.T) {
-	input := saveDemo(t, false)
-	streams, err := filepath.Glob(filepath.Join(input, "*.att"))
-	require.NoError(t, err)
-	require.NoError(t, os.Truncate(streams[0], 100_003))
+	input := saveCutDemo(t)
 	_, _, status := attdecode(t, "report", "-o", "-", input)
 	assert.Equal(t, 3, status)
 	b := newTab(t).open(input)
-	assert.Contains(t, b.text("#completeness"), filepath.Base(streams[0]))
+	assert.Contains(t, b.text("#completeness"), jsonOf[object](t, input).list("diagnostics")[0]["path"])
 	for _, key := range "1234" {
 		b.press(string(key))
 		assert.Contains(t, b.text(".banner.error"), "Trace data was lost, cut off or damaged")

@@ -41,11 +41,15 @@ type census struct {
 }
 
 func takeCensus(ctx context.Context, trace *att.Trace, dispatches []*att.Dispatch, named map[Wave]Reason) (map[*att.Stream]*census, error) {
+	firstWaves, err := trace.FirstWaveIDs(ctx)
+	if err != nil {
+		return nil, err
+	}
 	censuses := map[*att.Stream]*census{}
 	var bytes int64
 	for _, d := range dispatches {
 		for _, s := range d.Streams {
-			censuses[s] = &census{stream: s, named: named, life: window{math.MaxInt64, 0}, running: map[int]int64{}}
+			censuses[s] = &census{stream: s, firstWave: int(firstWaves[s]), named: named, life: window{math.MaxInt64, 0}, running: map[int]int64{}}
 			bytes += s.Size
 		}
 	}
@@ -53,37 +57,15 @@ func takeCensus(ctx context.Context, trace *att.Trace, dispatches []*att.Dispatc
 		// Half is shared equally, and half by size.
 		c.outline.limit = allSpans/2/len(censuses) + int(allSpans/2*float64(s.Size)/float64(max(bytes, 1)))
 	}
-	var waves int
-	return censuses, trace.Accumulate(ctx, func(s *att.Stream) att.Accumulator { return &numbering{census: censuses[s], before: &waves} })
+	return censuses, trace.Accumulate(ctx, func(s *att.Stream) att.Accumulator {
+		if c := censuses[s]; c != nil {
+			return c
+		}
+		return skipped{}
+	})
 }
 
-// A numbering counts one stream's wave ids, which go on from stream to stream as in the
-// exports. So it runs for every stream, even one without a census.
-type numbering struct {
-	census *census
-	ids    int
-	before *int
-}
-
-func (n *numbering) Add(b *record.Batch) error {
-	if last := len(b.Waves) - 1; last >= 0 {
-		n.ids = max(n.ids, b.Waves[last].ID+1)
-	}
-	if n.census != nil {
-		n.census.add(b)
-	}
-	return nil
-}
-
-func (n *numbering) Merge() error {
-	if n.census != nil {
-		n.census.firstWave = *n.before
-	}
-	*n.before += n.ids
-	return nil
-}
-
-func (c *census) add(b *record.Batch) {
+func (c *census) Add(b *record.Batch) error {
 	c.info, c.kernels = b.Info, b.Kernels
 	c.byKernel = append(c.byKernel, make([]candidates, len(b.Kernels)-len(c.byKernel))...)
 	for i := range b.Waves {
@@ -110,7 +92,10 @@ func (c *census) add(b *record.Batch) {
 			}
 		}
 	}
+	return nil
 }
+
+func (c *census) Merge() error { return nil }
 
 func lifeOf(w *record.Wave) window { return window{w.Begin, max(w.Begin, w.End)} }
 

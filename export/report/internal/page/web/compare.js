@@ -128,7 +128,7 @@ function tiles(pair) {
     one("real-time", "Real time", pair.time_us, "µs", "", microseconds),
     one("wave-life", "Mean wave duration", pair.mean_wave, `cycles; noise ${noise === null ? "unknown" : `±${count(noise)}`}; ${arrow(pair.waves)} waves`, pair.tones.mean_wave),
     pair.detailed && one("instructions", "Instructions", pair.instructions_per_wave, "executed by each wave"),
-    one("matrix-busy", "Matrix unit busy", pair.matrix_utilization, "of the SIMDs' time in the kernel", "", percent));
+    one("matrix-busy", "Matrix unit busy", pair.matrix_utilization, "while a SIMD holds a wave", "", percent));
 }
 
 /** @param {KernelDiff} pair */
@@ -141,7 +141,7 @@ function findingsCard({ findings }) {
 function classesCard(pair) {
   const classes = pair.classes.map((c, i) => ({ ...c, tone: pair.tones.classes[i] })).filter((c) => c.before > 0 || c.after > 0);
   const bars = pairedBars(classes);
-  return classes.length > 0 && card("classes", "half", "Where the time moved", "Cycles per wave. A change in grey is within the noise. One has a colour only if the kernel's time moved, and the waves' with it.",
+  return classes.length > 0 && card("classes", "half", "Where the time moved", "Cycles per wave. A change in grey is within the noise. Colour needs a verdict that the waves' time follows.",
     table(["Class", "*", ...changeHeadings], classes.map((c) => [key(classColour(c.class), classLabel(c.class)), bars(c, classColour(c.class)), ...changeCells(c, c.tone)])),
     legend(key("pale", "before"), key("solid", "after")));
 }

@@ -3,6 +3,7 @@
 import { addressKey, lookup, selectedRow, selectedRows } from "./code.js";
 import { h } from "./dom.js";
 import { baseName, count, cycles, hex, plural, signed } from "./format.js";
+import { describeLive, memoryOf, worstPlaces } from "./inspector-resources.js";
 import { state } from "./state.js";
 import { atCode, link, onTimeline, table } from "./widgets.js";
 
@@ -25,9 +26,11 @@ export function inspect(code) {
   return [
     h("h3", {}, h("code", {}, `${hex(row.pc)}  ${row.text}`)),
     h("p", {}, stack, stack.length > 0 && " · ", cost ? link("Show on the timeline", onTimeline) : row.silent ? "It leaves no event in a trace." : "It did not run."),
+    ...memoryOf(row),
     cost && table([">Of wave time", ">Cycles per hit", ">Stall cycles", ">Issue", ">Idle before"],
       [[cost.share, cost.per_hit, count(cost.stall), count(cost.issue), count(cost.idle)]]),
     ...waitCauses(waits.get(here)), ...barrierCauses(barriers.get(here)), ...chargedWaits(charges.get(here) ?? []),
+    row.live && h("p", { class: "muted" }, `Live here: ${describeLive(row.live)}.`),
   ];
 }
 
@@ -70,6 +73,7 @@ function costliestWaits(code) {
   const waits = code.waits.filter((wait) => wait.stall > 0).slice(0, 6);
   return [
     h("p", { class: "muted" }, "Select an instruction or a source line to see more of it."),
+    ...worstPlaces(code, (site) => lookup(code).rows.has(addressKey(site))),
     waits.length > 0 && table(["*Longest waits", ">Stall cycles"], waits.map((wait) => [[siteLink(wait)[0], " ", h("code", {}, wait.text)], count(wait.stall)])),
   ];
 }

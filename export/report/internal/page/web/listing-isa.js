@@ -1,10 +1,12 @@
 import { addressKey, lookup, onSelectedLine, selectedRow, selectedRows } from "./code.js";
 import { fill, h, svg } from "./dom.js";
 import { brief, count, hex, plural, shorten } from "./format.js";
+import { conflictLabel, describeLive } from "./inspector-resources.js";
 import { groupBy } from "./lists.js";
 import { colour } from "./palette.js";
 import { lineHeight, Scroller, selectsText, wrap } from "./scroller.js";
 import { select } from "./state.js";
+import { withTip } from "./tooltip.js";
 import { atCode, bar } from "./widgets.js";
 
 /** An instruction, or a line of comment among them. @typedef {{row?: CodeRow, note?: string, style?: string}} Item */
@@ -14,7 +16,7 @@ const arrowTracks = 4;
 
 /** @param {CodeRow} row */
 function textOf(row) {
-  if (row.target === undefined) return row.text;
+  if (row.target === undefined) return conflictLabel(row) ? `${row.text}  ; ${conflictLabel(row)}` : row.text;
   return `${row.text}  ; to ${hex(row.target)}${row.taken ? `, taken ${row.taken}` : ""}`;
 }
 
@@ -59,7 +61,8 @@ export class IsaPane {
   #overlay = svg("svg", { class: "overlay", "aria-hidden": "true" });
   #arrowColumn = h("span");
   #header = h("div", { class: "row header" }, h("span"), h("span", {}, "Address"), h("span", {}, "Cost"),
-    ["Cycles", "Exposed", "Stall", "Hits"].map((name) => h("span", { class: "number" }, name)), this.#arrowColumn, h("span", {}, "Instruction"));
+    ["Cycles", "Exposed", "Stall", "Hits"].map((name) => h("span", { class: "number" }, name)),
+    h("span", { class: "number", title: "Vector registers in use" }, "Live"), this.#arrowColumn, h("span", {}, "Instruction"));
   /** @type {Scroller} */
   #scroller = new Scroller("Instructions", this.#header, {
     lines: (i) => this.#lines(i).length, render: (i) => this.#render(i), classes: (i) => this.#classes(i), text: (i) => this.#text(i), painted: () => this.#paintOverlay(),
@@ -126,12 +129,22 @@ export class IsaPane {
     if (!row) return h("div", {}, text);
     const { cost } = row;
     const mnemonic = text.search(/\s|$/);
+    const remark = conflictLabel(row) ? text.lastIndexOf(";") : text.length;
     return h("div", { "data-pc": hex(row.pc), onclick: () => selectsText() || select(atCode(row)) },
       h("span"), h("span", { class: "muted address" }, hex(row.pc)),
       h("span", {}, cost && bar(colour(row.kind), cost.cycles / this.#most, cost.exposed / this.#most)),
       [cost?.cycles, cost?.exposed, cost?.stall, cost?.hits].map((n) => h("span", { class: n ? "number" : "number muted" }, n !== undefined && count(n))),
-      h("span"),
-      h("span", { class: "text", style: { "--kind": colour(row.kind) } }, h("b", {}, text.slice(0, mnemonic)), text.slice(mnemonic)));
+      this.#live(row), h("span"),
+      h("span", { class: "text", style: { "--kind": colour(row.kind) } }, h("b", {}, text.slice(0, mnemonic)), text.slice(mnemonic, remark),
+        remark < text.length && h("span", { class: "conflict" }, text.slice(remark))));
+  }
+
+  /** A row's piece of the strip of live registers. @param {CodeRow} row */
+  #live({ live }) {
+    const most = this.#code?.registers.peak_vector;
+    if (!live || !most) return h("span");
+    const tip = withTip(() => ({ title: `Live: ${describeLive(live)}`, note: `The kernel's peak is ${plural(most, "vector register")}.` }));
+    return h("span", { class: `number live${live[0] === most ? " peak" : ""}`, style: { "--level": `${100 * live[0] / most}%` }, ...tip }, String(live[0]));
   }
 
   /** The middle of an instruction's first line. @param {{code_object: number | null, pc: number | null}} address */

@@ -2,6 +2,7 @@
 
 import { selectedRow } from "./code.js";
 import { baseName } from "./format.js";
+import { conflictLabel } from "./inspector-resources.js";
 import { state, without } from "./state.js";
 import { atCode } from "./widgets.js";
 
@@ -21,7 +22,7 @@ export function search(code, text) {
   if (query === "") return [];
   const address = /^(0x)?[0-9a-f]+:?$/.test(query) ? parseInt(query, 16) : NaN;
   const [, fileName, number] = /^(.*):(\d+)$/.exec(query) ?? [];
-  const rows = [...code.rows.filter((row) => row.pc === address), ...code.rows.filter((row) => row.pc !== address && plain(row.text).includes(query))];
+  const rows = [...code.rows.filter((row) => row.pc === address), ...code.rows.filter((row) => row.pc !== address && plain(`${row.text} ${conflictLabel(row)}`).includes(query))];
   const lines = code.files.flatMap(({ path, lines: all }, file) => all
     .filter((line) => plain(line.text).includes(query) || (line.line === Number(number) && plain(baseName(path)).endsWith(baseName(fileName))))
     .map((line) => ({ line, selection: { ...without.code, file, line: line.line } })));

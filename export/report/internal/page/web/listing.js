@@ -42,7 +42,7 @@ export class Listing {
   constructor(alone) {
     const toolbar = h("div", { class: "toolbar" }, this.#search, this.#tally,
       button("Next costliest", "Go through the instructions by exposed cycles (H, Shift+H)", () => this.#stepByCost(1)),
-      legend(key("solid", "exposed cycles"), key("pale", "hidden cycles"), key("bracket", "loop"), key("arrow", "wait to load, with cycles")));
+      legend(key("solid", "exposed"), key("pale", "hidden"), key("bracket", "loop"), key("arrow", "wait to load")));
     this.#panes = [
       h("div", { class: "pane isa" }, toolbar, this.#isa.element), splitter("width"),
       h("div", { class: "pane side" }, this.#source.element, alone && this.#inspector),

@@ -144,6 +144,8 @@ interface KernelPart {
   lifetimes: Lifetimes | null;
   markers: Marker[];
   explanation: Explanation;
+  registers: { peak_vector: number | null; allocated_vgprs: number | null; peak: Site | null; complete: boolean };
+  worst_conflict: Site | null;
 }
 
 interface Explanation {
@@ -188,6 +190,22 @@ interface CodeRow extends Address {
   cost?: Cost;
   /** The share of a branch's executions that jumped, unless all did. */
   taken?: string;
+  live?: [vector: number, agprs: number, sgprs: number];
+  lds?: LDSUse;
+  global?: { lines: number | null; ideal_lines: number | null; stride: number | null; upper_bound: boolean };
+}
+
+interface LDSUse {
+  conflict: number | null;
+  passes: number | null;
+  ideal_passes: number;
+  known_share: number;
+  upper_bound: boolean;
+  rule: string;
+  banks: number;
+  remedy?: string;
+  /** By bank, the lanes that take one pass after another. */
+  collision?: Record<string, { lane: number; address: number }[]>;
 }
 
 interface SourceFile { path: string; found: boolean; lines: SourceLine[] }

@@ -90,7 +90,7 @@ export function budgetCard({ budget, simd_cycles: total }) {
     const [label, paint, works] = uses[use] ?? [capital(spaced(use)), "other"];
     return h("div", { class: "meter" }, h("span", {}, label), bar(colour(paint), share / most, works ? share / most : 0), h("b", { class: "number" }, percent(share)));
   });
-  return meters.length > 0 && card("budget", "half", "SIMD budget", `Every cycle of the traced SIMDs, ${count(total)} in all. Solid bars are work.`, meters);
+  return meters.length > 0 && card("budget", "half", "SIMD budget", `Every cycle of the traced SIMDs, ${count(total)} in all. Solid is work.`, meters);
 }
 
 /** @param {Explanation} explanation */

@@ -61,7 +61,7 @@ function tiles(run, kernel, code) {
     tile("occupancy", "Mean occupancy", run.mean_waves_per_simd.toFixed(2), "waves per SIMD",
       limit ? `theoretical ${limit.upper_bound ? "at most " : ""}${wavesPerSIMD(limit.waves_per_simd)}, limited by ${limiters(limit)}` : `peak ${run.peak_waves_per_simd}; theoretical unknown`),
     code?.matrix && tile("matrix-busy", "Matrix unit busy", percent(code.matrix.simd_utilization), "",
-      kernel.dispatches > 1 ? `of the SIMDs' time, all ${count(kernel.dispatches)} dispatches` : "of the SIMDs' time in the kernel"));
+      kernel.dispatches > 1 ? `while a SIMD holds a wave, all ${count(kernel.dispatches)} dispatches` : "while a SIMD holds a wave"));
 }
 
 /**

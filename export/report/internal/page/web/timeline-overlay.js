@@ -61,7 +61,7 @@ function paintArrow({ c, theme }, row, left, right) {
  */
 export function paintSelection(pen, scene) {
   const { c, theme, x, scale } = pen;
-  const { wave, index, ruler } = scene;
+  const { wave, index, load, ruler } = scene;
   c.fillStyle = c.strokeStyle = theme.text;
   for (const row of scene.layout.rows.filter((r) => r.pipe === undefined)) {
     const [lane] = row.lanes;
@@ -76,7 +76,7 @@ export function paintSelection(pen, scene) {
     const [begin, end] = index === undefined ? [wave.begin, wave.end] : [lane.time[index], lane.end[index]];
     c.lineWidth = 2;
     c.strokeRect(x(begin) - 0.5, row.top - 0.5, Math.max(x(end) - x(begin), 2), row.height - 1);
-    for (const load of scene.loads) paintArrow(pen, row, x(lane.time[load] + lane.stall[load]), x(begin));
+    if (load !== undefined) paintArrow(pen, row, x(lane.time[load] + lane.stall[load]), x(begin));
   }
   if (ruler) {
     const [left, right] = ruler.map((time) => Math.round(x(time)));

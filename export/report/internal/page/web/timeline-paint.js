@@ -20,7 +20,7 @@ import { sumCount } from "./waves.js";
  * @property {Map<Lane, number[]>} marks the executions of the selected code
  * @property {Wave} [wave]
  * @property {number} [index] the selected instruction's place in the wave's lane
- * @property {number[]} loads the places there of what it waited for
+ * @property {number} [load] the place there of what it waited for
  * @property {boolean} path whether to light up the critical path
  * @property {[number, number]} [ruler]
  */

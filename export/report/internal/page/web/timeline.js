@@ -152,7 +152,7 @@ export class TimelineView {
    * @param {Place} place
    */
   #showExecution(open, { lane, index }) {
-    const begin = Math.min(lane.time[index], ...open.loadsOf({ lane, index }).map((load) => lane.time[load.place?.index ?? index]));
+    const begin = lane.time[rankedLoads(open, { lane, index }, this.#context?.code).at(0)?.place?.index ?? index];
     const margin = Math.max((lane.end[index] - begin) / 4, 150);
     this.#show(begin - margin, lane.end[index] + margin);
   }
@@ -330,7 +330,7 @@ export class TimelineView {
     const layout = inView(this.#layout, Math.round(this.#scroller.scrollTop), clientHeight - axisHeight);
     this.#painter.paint({
       timeline, stream, layout, from: this.#time(0), to: this.#time(1), marks, path: state.path === 1,
-      loads: place ? this.#open.loadsOf(place).flatMap((load) => load.place?.index ?? []) : [],
+      load: place && rankedLoads(this.#open, place, this.#context?.code).at(0)?.place?.index,
       wave: waves.get(state.wave ?? -1), index: place?.index, ruler: start !== undefined && stop !== undefined ? [start, stop] : undefined,
     }, clientWidth);
     this.#legend.classList.toggle("close-up", this.#cyclesPerPixel() <= closeUp);

@@ -78,7 +78,7 @@ export function table(headings, rows) {
   const styles = headings.map((heading) => ({ ">": "number", "*": "fill" })[heading[0]]);
   const titles = headings.map((heading, i) => rows.some((cells) => cells[i]) && heading.replace(/^[>*]/, ""));
   return h("div", { class: "table" }, h("table", {},
-    h("thead", {}, h("tr", {}, titles.map((title, i) => h("th", { class: styles[i] }, title)))),
+    h("thead", {}, h("tr", {}, titles.map((title, i) => h("th", { class: styles[i] }, h("span", {}, title))))),
     h("tbody", {}, rows.map((cells) => h("tr", {}, cells.map((cell, i) => h("td", { class: styles[i] }, cell)))))));
 }
 
