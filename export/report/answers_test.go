@@ -175,19 +175,15 @@ func TestVerdictIsThatOfDiff(t *testing.T) {
 }
 
 func TestComparisonLinksToTheKernelOfTheSameProcess(t *testing.T) {
-	atBothSizes(t, []string{"--diff", saveProcesses(t, false, true), saveProcesses(t, true, false)}, func(b *tab) {
-		for kernel := range 2 {
-			for column := range 2 {
-				b.do(chromedp.Navigate(b.url))
-				b.pick("Kernel", kernel)
-				life := strings.Split(b.text("#wave-life .values"), " → ")[column]
-				b.click(fmt.Sprintf("#changes td:nth-child(%d) .link", column+1))
-				b.press("2")
-				assert.Equal(b, life, b.text("#wave-life b"))
-			}
+	atBothSizes(t, []string{"--diff", saveProcesses(t, false, false), saveProcesses(t, true, true)}, func(b *tab) {
+		b.pick("Kernel", 1)
+		require.Regexp(b, "^second/.*: synthetic_tiled_gemm", b.picked("Kernel"))
+		for column, side := range []string{"before", "after"} {
+			b.click(fmt.Sprintf("#changes td:nth-child(%d) .link", column+1))
+			assert.Contains(b, b.picked("Trace"), side)
+			assert.Regexp(b, "^second/", b.picked("Kernel"))
+			b.back()
 		}
-		names := b.texts("select[name=Kernel] option")
-		assert.NotEqual(b, names[0], names[1])
 	})
 }
 

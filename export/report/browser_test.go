@@ -8,15 +8,19 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 	"github.com/goccy/go-json"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -98,6 +102,8 @@ type tab struct {
 	*testing.T
 	ctx context.Context
 	url string
+	// expected, unless empty, is a part of a complaint that does not count.
+	expected string
 }
 
 func newTab(t *testing.T) *tab {
@@ -125,14 +131,15 @@ func newTab(t *testing.T) *tab {
 			complaints = append(complaints, string(text))
 		}
 	}))
+	b := &tab{T: t, ctx: ctx}
 	t.Cleanup(func() {
 		closeTab()
 		cancel()
 		mu.Lock()
 		defer mu.Unlock()
-		assert.Empty(t, complaints)
+		assert.Empty(t, slices.DeleteFunc(complaints, func(c string) bool { return b.expected != "" && strings.Contains(c, b.expected) }))
 	})
-	return &tab{T: t, ctx: ctx}
+	return b
 }
 
 // writePage runs attdecode report and returns the URL of its page.
@@ -204,10 +211,21 @@ func (b *tab) selection() url.Values {
 	return values
 }
 
+// press types as a keyboard does, where a key that the page takes types nothing. The
+// driver's own way sends the character regardless.
 func (b *tab) press(keys string) {
 	b.Helper()
 	for _, key := range keys {
-		b.do(chromedp.KeyEvent(string(key)))
+		b.do(chromedp.Func(func(ctx context.Context, target *chromedp.Target) error {
+			events := kb.Encode(key)
+			down, up := *events[0], *events[len(events)-1]
+			down.Text = events[1].Text
+			if _, err := cdp.Call(ctx, target, input.DispatchKeyEvent, down); err != nil {
+				return err
+			}
+			_, err := cdp.Call(ctx, target, input.DispatchKeyEvent, up)
+			return err
+		}))
 	}
 }
 

@@ -168,6 +168,12 @@ func instructionAt(b *tab, hotspots object, address string) object {
 func checkOverviewCosts(b *tab, hotspots object) {
 	var want, got [][]string
 	for _, class := range hotspots.ofFirstKernel("classes") {
+		// The time of waves without instructions is in no share.
+		if class["class"] == "unknown" {
+			for _, key := range []string{"cycles", "exposed"} {
+				class[key] = class.number(key) - hotspots.list("kernels")[0].number("empty_cycles")
+			}
+		}
 		if class.number("cycles") > 0 {
 			want = append(want, []string{display.Percent(class.number("cycles"), hotspots.list("kernels")[0].number("wave_time")), class.count("cycles"), class.count("exposed")})
 		}
@@ -206,7 +212,7 @@ func checkListing(b *tab, hotspots, waits object) {
 		o := instructionAt(b, hotspots, row[1])
 		assert.Equal(b, []string{o.count("cycles"), o.count("exposed"), o.count("stall"), o.count("hits")}, row[3:7])
 	}
-	causes := b.table(".inspector .table:nth-of-type(2) tbody tr")
+	causes := b.table(".inspector .table tbody tr")
 	require.Len(b, causes, len(wait.list("causes")))
 	for i, cause := range wait.list("causes") {
 		assert.Contains(b, causes[i][0], cause.address("pc"))

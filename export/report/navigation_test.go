@@ -35,10 +35,10 @@ func saveFullUnits(t *testing.T) string {
 	for se := range 16 {
 		stream := encode.New(9)
 		stream.Launch(0, encode.Launch{Address: 0x1000, Workgroup: [3]uint32{64, 1, 1}})
-		for i := range int64(32) {
-			wave := stream.Start(100+8*i, record.Place{SIMD: uint8(i / 8), Slot: uint8(i % 8)})
-			wave.Issue(400+8*i, record.CategoryVALU)
-			wave.End(1000 + 16*i + map[bool]int64{true: 800}[se == 13 && i == 31])
+		for i := range int64(40) {
+			wave := stream.Start(100+8*i, record.Place{SIMD: uint8(i / 10), Slot: uint8(i % 10)})
+			wave.Issue(500+8*i, record.CategoryVALU)
+			wave.End(1000 + 16*i + map[bool]int64{true: 800}[se == 13 && i == 39])
 		}
 		require.NoError(t, os.WriteFile(filepath.Join(dir, fmt.Sprintf("1_1_shader_engine_%d_1.att", se)), stream.Bytes(), 0o666))
 	}
@@ -118,8 +118,8 @@ func TestViewsShareTheKernelAndTheSearch(t *testing.T) {
 		}
 		assert.Len(b, lives, 2)
 
-		// The two kernels have different numbers of waits.
-		b.visit("view=listing&kernel=0&search=s_waitcnt")
+		// The two kernels have different numbers of loads.
+		b.visit("view=listing&kernel=0&search=global_load")
 		count := b.text(".listing output")
 		b.pick("Kernel", 1)
 		assert.Regexp(b, `^\d+ matches$`, b.text(".listing output"))
@@ -172,7 +172,7 @@ func TestBackUndoesEachJump(t *testing.T) {
 		b.click(".inspector .table .link")
 		load := b.selectedAddress()
 		require.NotEqual(b, wait, load)
-		b.press("/" + kb.Backspace + "s_endpgm" + kb.Escape)
+		b.press("/s_endpgm" + kb.Escape)
 		b.back()
 		assert.Equal(b, load, b.selectedAddress())
 		b.back()
@@ -243,10 +243,10 @@ func TestSearchFindsSourceAndBareAddresses(t *testing.T) {
 	comment := strings.SplitN(string(source), "\n", 2)[0]
 	require.True(t, strings.HasPrefix(comment, "//"))
 	atBothSizes(t, []string{input}, func(b *tab) {
-		b.press("4/" + kb.Backspace + "00" + strings.ToUpper(address) + kb.Escape)
+		b.press("4/00" + strings.ToUpper(address) + kb.Escape)
 		assert.Equal(b, "0x"+address, b.selectedAddress())
 		for _, query := range []string{comment[3:20], "gemm.cl:1"} {
-			b.press("h/" + kb.Backspace + query + kb.Escape)
+			b.press("h/" + query + kb.Escape)
 			assert.Equal(b, oneLine(comment), oneLine(b.text(".source .selected.match .text")), query)
 			assert.True(b, b.sees(".source .selected"))
 		}
@@ -263,7 +263,11 @@ func TestListingCanBeCopied(t *testing.T) {
 		x1, y1 := b.point(text(3), 0.95, 9)
 		b.do(chromedp.MouseEvent(chromedp.MousePressed, x0, y0, chromedp.ButtonLeft, chromedp.ClickCount(1)),
 			chromedp.MouseEvent(chromedp.MouseMoved, x1, y1, chromedp.ButtonLeft), chromedp.MouseEvent(chromedp.MouseReleased, x1, y1, chromedp.ButtonLeft))
-		b.press(kb.End)
+		scrollTo := func(y int) {
+			evaluate[bool](b, `(document.querySelector(".isa .scroller").scrollTop = %d) >= 0`, y)
+			b.do()
+		}
+		scrollTo(2000)
 		var want string
 		for _, e := range executions[1:4] {
 			want += fmt.Sprintf("%#x  %s\n", e.pc, e.text)
@@ -273,7 +277,7 @@ func TestListingCanBeCopied(t *testing.T) {
 			return clipboardData.getData("text/plain");
 		})(new DataTransfer())`), "even after they were scrolled out of view")
 
-		b.press(kb.Home)
+		scrollTo(0)
 		x, y := b.point(text(5), 0.05, 9)
 		b.do(chromedp.MouseClickXY(x, y), chromedp.MouseClickXY(x, y, chromedp.ClickCount(2)))
 		assert.Equal(b, strings.Fields(executions[5].text)[0], evaluate[string](b, `getSelection().toString().trim()`))
@@ -285,6 +289,7 @@ func TestFileCutShortSaysSo(t *testing.T) {
 	page := result(t, "report", "-o", "-", input)
 	atBothSizes(t, []string{input}, func(b *tab) {
 		assert.Empty(b, b.texts("#opening"))
+		b.expected = "Applying inline style violates" // half a style sheet has another digest
 		for _, length := range []int{2000, len(page) / 3, len(page) - 1000} {
 			path := filepath.Join(b.TempDir(), "cut.html")
 			require.NoError(b, os.WriteFile(path, page[:length], 0o666))

@@ -194,8 +194,7 @@ func TestListingSelectsOnTheTimeline(t *testing.T) {
 	e := executions[longestStall(executions)]
 	address := fmt.Sprintf("%#x", e.pc)
 	b := newTab(t).open(input)
-	// A real keyboard would not type the slash that opens the search; the driver does.
-	b.press("4/" + kb.Backspace + address + kb.Escape)
+	b.press("4/" + address + kb.Escape)
 	assert.Equal(t, address, b.selectedAddress())
 	assert.Equal(t, "1 of 1", b.text(".listing output"))
 

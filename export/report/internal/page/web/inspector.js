@@ -27,8 +27,9 @@ export function inspect(code) {
     h("h3", {}, h("code", {}, `${hex(row.pc)}  ${row.text}`)),
     h("p", {}, stack, stack.length > 0 && " · ", cost ? link("Show on the timeline", onTimeline) : row.silent ? "It leaves no event in a trace." : "It did not run."),
     ...memoryOf(row),
-    cost && table([">Of wave time", ">Cycles per hit", ">Stall cycles", ">Issue", ">Idle before"],
-      [[cost.share, cost.per_hit, count(cost.stall), count(cost.issue), count(cost.idle)]]),
+    cost && h("dl", { class: "facts" },
+      Object.entries({ "Of wave time": cost.share, "Cycles per hit": cost.per_hit, "Stall": count(cost.stall), "Issue": count(cost.issue), "Idle before": count(cost.idle) })
+        .map(([label, value]) => h("div", {}, h("dt", {}, label), h("dd", {}, value)))),
     ...waitCauses(waits.get(here)), ...barrierCauses(barriers.get(here)), ...chargedWaits(charges.get(here) ?? []),
     row.live && h("p", { class: "muted" }, `Live here: ${describeLive(row.live)}.`),
   ];

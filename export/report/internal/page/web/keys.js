@@ -44,7 +44,7 @@ export function listenForKeys(names, current, main) {
     if (view) jump({ view });
     else if (key === "?") showHelp();
     else if (key.toLowerCase() === "t") switchTheme();
-    else if (key === "Escape") select({ ...without.code, ...without.wave, start: undefined, stop: undefined });
+    else if (key === "Escape") select({ ...without.code, ...without.wave, start: undefined, stop: undefined, card: undefined });
     else if (!current().press?.(event) && !scroll(event, current().scroller?.() ?? main)) return;
     event.preventDefault();
   });
