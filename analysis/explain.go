@@ -60,11 +60,12 @@ type explainer struct {
 	pass     *pass
 	evidence evidenceAnalyzer
 	loops    loopsAnalyzer
+	launches firstLaunches
 }
 
 func newExplainer(options Options) analyzer {
 	e := &explainer{options: options}
-	e.pass = newPass(&e.loops, &e.evidence, newOccupancyAnalyzer(Options{}))
+	e.pass = newPass(&e.loops, &e.evidence, newOccupancyAnalyzer(Options{}), newMemoryAnalyzer(options), &e.launches)
 	return e
 }
 
@@ -98,7 +99,7 @@ func (e *explainer) answer(r *Results, o *outcome) {
 	}
 	o.explained, o.sampled = make([]KernelExplanation, len(o.kernels)), make([]*kernel, len(o.kernels))
 	for _, k := range sample.kernels {
-		s := &subject{kernel: k, kernelEvidence: e.evidence.kernels.of(k), results: results, partial: partial}
+		s := &subject{kernel: k, kernelEvidence: e.evidence.kernels.of(k), results: results, launch: *e.launches.of(k), partial: partial}
 		explained := s.explain(*e.loops.floors.of(k))
 		explained.ID = ids[k.key]
 		o.explained[explained.ID], o.sampled[explained.ID] = *explained, k
@@ -115,6 +116,8 @@ type subject struct {
 	// results has the other analyses of the same waves.
 	results *Results
 	device  device
+	// launch is the first, or nil if the trace has none.
+	launch *record.Dispatch
 	// partial is set if only some waves or cycles were chosen.
 	partial bool
 	// path is that of the working workgroups, if there are any.

@@ -37,6 +37,9 @@ func (s *subject) throughput() []Throughput {
 	all = append(all, s.matrixThroughput()...)
 	vector := gpu.SIMDsPerCU * ratio(s.budget.VectorIssue, s.simdCycles)
 	all = append(all, Throughput{Resource: "vector_alu", Unit: "cycles", PerCUCycle: vector, PeakPerCUCycle: new(float64(gpu.SIMDsPerCU))})
+	if cycles := s.ldsCycles(); cycles > 0 {
+		all = append(all, Throughput{Resource: "lds", Unit: "cycles", PerCUCycle: s.perCUCycle(cycles), PeakPerCUCycle: new(1.0)})
+	}
 	if bytes := s.requestedBytes(); bytes > 0 {
 		memory := s.rate(Throughput{Resource: "vector_memory", Unit: "bytes", PeakPerCUCycle: new(float64(s.device.arch.VectorCacheBytes()))}, bytes)
 		memory.PeakTera = ifKnown(s.device.whole && s.device.DRAMBytesPerSecond > 0, s.device.DRAMBytesPerSecond/1e12)
@@ -78,6 +81,18 @@ func (s *subject) matrixThroughput() (all []Throughput) {
 		all = append(all, entry)
 	}
 	return all
+}
+
+// ldsCycles returns the passes of all LDS instructions, or 0 unless nearly all are known.
+func (s *subject) ldsCycles() float64 {
+	const nearlyAll = 0.95
+	var cycles, known, hits int64
+	for i := range s.results.Memory.LDS {
+		if a := &s.results.Memory.LDS[i]; a.KernelID == s.ID {
+			cycles, known, hits = cycles+a.Cycles+(a.Hits-a.Known)*int64(a.IdealPasses), known+a.Known, hits+a.Hits
+		}
+	}
+	return float64(cycles) * allIf(ratio(known, hits) >= nearlyAll)
 }
 
 func (s *subject) requestedBytes() (bytes float64) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/attkit/attkit/analysis/internal/budget"
 	"github.com/attkit/attkit/internal/display"
@@ -48,8 +49,8 @@ type rule func(*inquiry) *Finding
 // rules has the more particular causes first. To add one, write it and list it here.
 var rules = []rule{
 	earlyExit, underfilledGrid, unevenWork, tail, slowRamp,
-	matrixBound, scratch, narrowAccess, memoryThroughput,
-	serialScalarLoads, serialLDSReads, latePrefetch, aluBound,
+	matrixBound, scratch, narrowAccess, uncoalesced, memoryThroughput, bankConflict,
+	serialScalarLoads, serialLDSReads, latePrefetch, aluBound, lowOccupancy,
 }
 
 // An inquiry is one application of the rules to a kernel.
@@ -132,6 +133,17 @@ func (q *inquiry) gather(c *claim, class wavetime.Class, part func(wavetime.Site
 	return c
 }
 
+// atMost shrinks a claim evenly, if it is larger than a share.
+func (c *claim) atMost(share float64) *claim {
+	if scale := ratio(share, c.share); scale < 1 {
+		for i := range c.parts {
+			c.parts[i].share *= scale
+		}
+		c.share, c.worst.share = c.share*scale, c.worst.share*scale
+	}
+	return c
+}
+
 func everything(wavetime.SiteID, *wavetime.Site) float64 { return 1 }
 
 func allIf(condition bool) float64 {
@@ -141,14 +153,18 @@ func allIf(condition bool) float64 {
 	return 0
 }
 
-// waitedFor returns the fraction of a wait's time in a class that was for some of its causes.
 func (q *inquiry) waitedFor(wait *wavetime.Site, class wavetime.Class, counts func(*wavetime.CauseTotals, *wavetime.Site) bool) float64 {
-	var part, whole int64
+	return q.weighCauses(wait, class, func(c *wavetime.CauseTotals, op *wavetime.Site) float64 { return allIf(counts(c, op)) })
+}
+
+// weighCauses returns the mean weight of a wait's causes in a class, by the time spent on each.
+func (q *inquiry) weighCauses(wait *wavetime.Site, class wavetime.Class, weight func(*wavetime.CauseTotals, *wavetime.Site) float64) float64 {
+	var part, whole float64
 	for i := 0; wait.Wait != nil && i < len(wait.Wait.Causes); i++ {
 		c := &wait.Wait.Causes[i]
 		if op := &q.profile.Sites[c.Site]; op.Class == class {
-			if whole += c.Stall; c.Site >= wavetime.FirstRealSite && counts(c, op) {
-				part += c.Stall
+			if whole += float64(c.Stall); c.Site >= wavetime.FirstRealSite {
+				part += float64(c.Stall) * weight(c, op)
 			}
 		}
 	}
@@ -200,8 +216,17 @@ func (q *inquiry) name(id wavetime.SiteID) string {
 	if site.Wait != nil {
 		text = at.Text
 	}
-	text = fmt.Sprintf("%s at %#x", text, at.PC)
-	if line := inlinestack.Short(at.Source); line != "" {
+	return at.called(text)
+}
+
+func (s *Site) name() string {
+	mnemonic, _, _ := strings.Cut(s.Text, " ")
+	return s.called(mnemonic)
+}
+
+func (s *Site) called(text string) string {
+	text = fmt.Sprintf("%s at %#x", text, s.PC)
+	if line := inlinestack.Short(s.Source); line != "" {
 		text += " (" + line + ")"
 	}
 	return text

@@ -1,11 +1,8 @@
 package analysis
 
 import (
-	"cmp"
-
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/analysis/internal/live"
-	"github.com/attkit/attkit/internal/wavetime/reuse"
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
 )
@@ -76,58 +73,34 @@ type LiveValue struct {
 // listedValues is how many values describe a peak.
 const listedValues = 16
 
-type registersAnalyzer struct {
-	// launches has each kernel's first.
-	launches map[*kernel]*record.Dispatch
-}
+type registersAnalyzer struct{ firstLaunches }
 
-func newRegistersAnalyzer(Options) analyzer {
-	return &registersAnalyzer{launches: map[*kernel]*record.Dispatch{}}
-}
-
-func (*registersAnalyzer) needs() needs { return needsSteps }
-
-func (a *registersAnalyzer) begin(*att.Stream) streamAnalyzer { return &streamRegisters{analyzer: a} }
-
-type streamRegisters struct {
-	analyzer *registersAnalyzer
-	// launches is indexed by record.KernelID.
-	launches []*record.Dispatch
-}
-
-func (s *streamRegisters) add(b *record.Batch) {
-	s.launches = reuse.Grown(s.launches, len(b.Kernels))
-	for i := range b.Dispatches {
-		if first := &s.launches[b.Dispatches[i].Kernel]; *first == nil {
-			*first = new(b.Dispatches[i])
-		}
-	}
-}
-
-func (s *streamRegisters) merge(kernels []streamKernel) {
-	for _, k := range kernels {
-		s.analyzer.launches[k.whole] = cmp.Or(s.analyzer.launches[k.whole], s.launches[k.id])
-	}
-}
+func newRegistersAnalyzer(Options) analyzer { return new(registersAnalyzer) }
 
 func (a *registersAnalyzer) answer(r *Results, o *outcome) {
 	r.Registers = &Registers{Kernels: []KernelRegisters{}, Instructions: []LiveRegisters{}, Diagnostics: o.diagnostics}
 	for _, k := range o.kernels {
-		own, launch := KernelRegisters{Kernel: k.Kernel, Values: []LiveValue{}}, a.launches[k]
+		own, launch := KernelRegisters{Kernel: k.Kernel, Values: []LiveValue{}}, *a.of(k)
 		own.countScratch(k)
-		if code, ok := k.code(launch); ok {
-			mode := isa.Mode{Target: code.object.Target(), Wave64: code.WaveSize == 64}
-			if f := live.Analyze(code.object, mode, code.Entry, code.End); f != nil {
-				own.describePeak(k, f)
-				own.describeAllocation(&code, f.Named, launch)
-				for i := range f.Instructions {
-					in := &f.Instructions[i]
-					r.Registers.Instructions = append(r.Registers.Instructions, LiveRegisters{k.ref(), k.siteOf(in), in.Live.VGPRs, in.Live.AGPRs, in.Live.SGPRs})
-				}
+		if code, f := k.liveness(launch); f != nil {
+			own.describePeak(k, f)
+			own.describeAllocation(&code, f.Named, launch)
+			for i := range f.Instructions {
+				in := &f.Instructions[i]
+				r.Registers.Instructions = append(r.Registers.Instructions, LiveRegisters{k.ref(), k.siteOf(in), in.Live.VGPRs, in.Live.AGPRs, in.Live.SGPRs})
 			}
 		}
 		r.Registers.Kernels = append(r.Registers.Kernels, own)
 	}
+}
+
+// liveness returns a nil function if the kernel's code is missing. launch may be nil.
+func (k *kernel) liveness(launch *record.Dispatch) (kernelCode, *live.Function) {
+	code, ok := k.code(launch)
+	if !ok {
+		return code, nil
+	}
+	return code, live.Analyze(code.object, isa.Mode{Target: code.object.Target(), Wave64: code.WaveSize == 64}, code.Entry, code.End)
 }
 
 func (k *kernel) siteOf(in *live.Instruction) Site {

@@ -28,6 +28,15 @@ type NextWave struct {
 	RegistersOnly bool `json:"registers_only" unit:"boolean" doc:"whether the launch is unknown, so that only vector registers count"`
 }
 
+// nextWave returns nil if the kernel's code is missing, too.
+func (k *kernel) nextWave(launch *record.Dispatch) *NextWave {
+	code, f := k.liveness(launch)
+	if f == nil {
+		return nil
+	}
+	return nextWave(k.Dispatch.GPU().Chip, &code, f.Named, launch)
+}
+
 // nextWave returns nil if the kernel's occupancy is unknown or at its ceiling. chip may be empty, and launch nil.
 func nextWave(chip string, code *kernelCode, named live.Count, launch *record.Dispatch) *NextWave {
 	used := max(named.VGPRs, named.AGPRs, 1)

@@ -172,3 +172,48 @@ func TestTimeThatNoRuleExplainsKeepsItsSymptom(t *testing.T) {
 	}
 	assert.InDelta(t, 0.5, fires(t, "sleep", sleeping(412), sleeping(4)).AtMost, 0.01)
 }
+
+func TestBankConflict(t *testing.T) {
+	reading := func(address words) *capture {
+		c := newCapture(9, 64, address, dsReadAtV1, waitLGKM(0), sEnd)
+		c.launchWith(64, 8192, 0)
+		c.start(1000, record.Place{}).run(valu, lds).wait(88).end()
+		return c.busy(1100)
+	}
+	v1IsThreadTimes4 := words{0x24020082}
+	f := fires(t, "bank_conflict", reading(v1IsThreadTimes128), reading(v1IsThreadTimes4))
+	assert.EqualValues(t, entry+4, *f.PC)
+	assert.Contains(t, f.Evidence, "takes 64 passes instead of 2")
+	k := explain(t, reading(v1IsThreadTimes128).saved(t))
+	assert.Equal(t, analysis.BoundLDS, k.Bound)
+	pipe := k.Throughput[slices.IndexFunc(k.Throughput, func(r analysis.Throughput) bool { return r.Resource == "lds" })]
+	assert.InDelta(t, 64*4/float64(k.SIMDCycles), *pipe.Share, 1e-9)
+	assert.LessOrEqual(t, f.AtMost, *pipe.Share*62/64+1e-9, "no more than the extra passes take")
+}
+
+func TestUncoalesced(t *testing.T) {
+	v1IsThreadTimes4, loadAtS0PlusV1 := words{0x24020082}, words{0xdc508000, 0x02000001}
+	loading := func(address words) *capture {
+		return alone([]words{address, loadAtS0PlusV1, waitVM(0)}, func(w *runner) { w.run(valu, flat).wait(4000) })
+	}
+	f := fires(t, "uncoalesced", loading(v1IsThreadTimes128), loading(v1IsThreadTimes4))
+	assert.Contains(t, f.Evidence, "touches 64 lines where 2 would do")
+	assert.InDelta(t, 62.0/64, f.AtMost, 0.01)
+}
+
+func TestLowOccupancy(t *testing.T) {
+	rounds := func(vgprs uint32, n int64) *capture {
+		c := newCapture(9, 64, globalLoad, waitVM(0), sEnd)
+		c.launchWith(64, 0, vgprs/8-1)
+		for round := range n {
+			for simd := range uint8(4) {
+				c.start(1000+1020*round, record.Place{SIMD: simd}).run(flat).wait(1000).end()
+			}
+		}
+		return c
+	}
+	f := fires(t, "low_occupancy", rounds(264, 2), rounds(512, 2))
+	assert.InDelta(t, 0.5, f.AtMost, 1e-9)
+	assert.Equal(t, "Free 8 vector registers, without spilling, for 2 waves/SIMD.", f.Change)
+	assert.NotContains(t, kindsOf(explain(t, rounds(264, 1).saved(t)).Findings), "low_occupancy", "no wave waited for a slot")
+}

@@ -38,11 +38,11 @@ func plainAndTuned(t *testing.T) (plain, tuned string) {
 func TestAnalysisText(t *testing.T) {
 	plain, _ := plainAndTuned(t)
 	for command, want := range map[string]string{
-		"":                          `(?s)Matrix +busy.*\nFindings\n  1\. Waves wait for vector memory: .* of wave time\n.*attdecode waits .*\n$`,
+		"":                          `(?s)Bound +.*Loads are issued too late.*attdecode waits .*Matrix +busy`,
 		"hotspots --top 2":          `exposed +share +cycles.*\n.*s_waitcnt vmcnt.*tiled_gemm.cl:\d+\n.*\nand \d+ more instructions`,
 		"hotspots --by line":        `(?s)lines cover .*tiled_gemm.cl:\d+ +\S`,
 		"hotspots --by class":       `class\n.*vector memory\n`,
-		"annotate":                  `(?s)┌ loop to 0x\w+: 32 trips.*│ ; tiled_gemm.cl:\d+.*v_mfma.*→ 0x\w+, taken 96.9%`,
+		"annotate":                  `(?s)┌ loop to 0x\w+: 32 trips.*│ ; tiled_gemm.cl:\d+.*v_mfma.*s_cbranch_\w+ 0x\w+  taken 96.9%`,
 		"loops":                     `(?s)prologue .*Phases between barriers.*per SIMD .*= matrix cycles /`,
 		"waits":                     `(?s)← global_load.* cycles, \d+ instr\..*last to arrive`,
 		"occupancy --units":         `(?s)limited by VGPRs and LDS.*SE 1 .*SA 0 CU 5 .*█`,

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -35,13 +37,14 @@ func newAnnotate(a *app) *cobra.Command {
 	}
 	n.analysisCommand = newAnalysis(a, command, analysis.PartHotspots|analysis.PartLoops|analysis.PartMemory|analysis.PartRegisters, n.show)
 	command.Flags().BoolVar(&n.all, "all", false, "also list long stretches of code that never ran")
+	n.addTopFlag("instructions of each kernel, the costliest, in the order of the code", 0)
 	return command
 }
 
 func (n *annotateCommand) show(c *analysisCommand, results *analysis.Results) error {
 	n.results = results
 	h := results.Hotspots
-	r := annotateResult{h.Kernels, results.Annotate(), results.Loops.Loops, h.Diagnostics}
+	r := annotateResult{h.Kernels, n.costliest(results.Annotate()), results.Loops.Loops, h.Diagnostics}
 	return c.deliver(r, func() {
 		c.eachKernel(r.Kernels, func(k *analysis.Kernel) {
 			if c.hasCode(k) {
@@ -49,6 +52,28 @@ func (n *annotateCommand) show(c *analysisCommand, results *analysis.Results) er
 			}
 		})
 	})
+}
+
+// costliest applies --top to a listing.
+func (n *annotateCommand) costliest(lines []analysis.Line) []analysis.Line {
+	const inBrief = 20
+	top := n.top
+	if top == 0 && n.brief {
+		top = inBrief
+	}
+	if top == 0 {
+		return lines
+	}
+	ranked := slices.SortedStableFunc(slices.Values(lines), func(a, b analysis.Line) int {
+		return cmp.Or(cmp.Compare(b.Exposed, a.Exposed), cmp.Compare(b.Cycles, a.Cycles))
+	})
+	kept := map[int][]analysis.Site{}
+	for i := range ranked {
+		if line := &ranked[i]; len(kept[line.KernelID]) < top {
+			kept[line.KernelID] = append(kept[line.KernelID], line.Site)
+		}
+	}
+	return slices.DeleteFunc(lines, func(line analysis.Line) bool { return !slices.Contains(kept[line.KernelID], line.Site) })
 }
 
 // A listing prints lines whose first columns are costs.
@@ -131,7 +156,7 @@ func (n *annotateCommand) printListing(k *analysis.Kernel, lines []analysis.Line
 		if line.LiveVGPRs != nil {
 			costs[liveColumn] = fmt.Sprint(*line.LiveVGPRs + *line.LiveAGPRs)
 		}
-		out.row(costs, line.Depth, fmt.Sprintf("%s  %s%s", hex(line.PC), line.Text, branchRemark(line)))
+		out.row(costs, line.Depth, fmt.Sprintf("%s  %s%s", hex(line.PC), line.Readable(), branchRemark(line)))
 	}
 	if out.widths[conflictColumn] > 0 {
 		n.printNote("conflict is LDS passes over the ideal; ? marks a bank rule that is assumed. `attdecode memory` has more.")
@@ -183,11 +208,11 @@ func (n *annotateCommand) printSource(out listing, line *analysis.Line) {
 }
 
 func branchRemark(line *analysis.Line) (remark string) {
-	if line.Target != nil {
+	if line.Target != nil && line.Readable() == line.Text {
 		remark = "  → " + hex(*line.Target)
 	}
 	if line.Taken != nil {
-		remark += ", taken " + display.Percent(*line.Taken, line.Hits)
+		remark += "  taken " + display.Percent(*line.Taken, line.Hits)
 	}
 	return remark
 }

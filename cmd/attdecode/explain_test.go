@@ -101,6 +101,7 @@ func TestBriefAnswersAreSmall(t *testing.T) {
 		LeftOut      map[string]int `json:"left_out"`
 	}](t, "hotspots", "--brief", dir)
 	assert.Equal(t, whole.Instructions[:len(whole.Instructions)-brief.LeftOut["instructions"]], brief.Instructions)
+	assert.Equal(t, whole.Instructions[0].PC, decoded[annotateResult](t, "annotate", "--top", "1", dir).Lines[0].PC)
 	assert.LessOrEqual(t, len(invoke(t, "tokens", "--brief", dir).stdout), briefBytes)
 	assert.Equal(t, 3, strings.Count(invoke(t, "tokens", "--top", "3", dir).stdout, "\n"))
 }

@@ -21,7 +21,7 @@ func newMemory(a *app) *cobra.Command {
 		Short: "Show each LDS instruction's bank conflicts, and how well each global access coalesces",
 	}
 	c := newAnalysis(a, command, analysis.PartMemory, showMemory)
-	c.addTopFlag("LDS and global instructions", 8)
+	c.addTopFlag("LDS and global instructions of each kernel", 8)
 	var size []uint
 	command.Flags().UintSliceVar(&size, "workgroup", nil, "take `X,Y,Z` as the workgroup's size where the trace gives none")
 	command.PreRunE = func(*cobra.Command, []string) error {
@@ -63,7 +63,7 @@ func showMemory(c *analysisCommand, results *analysis.Results) error {
 	r := results.Memory
 	lds, global := slices.SortedStableFunc(slices.Values(r.LDS), worseLDSFirst), slices.SortedStableFunc(slices.Values(r.Global), worseGlobalFirst)
 	limited := *r
-	if c.command.Flags().Changed("top") && c.top > 0 {
+	if c.brief || c.command.Flags().Changed("top") && c.top > 0 {
 		limited.LDS = append(r.LDS[:0:0], limitEach(c, lds, func(a analysis.LDSAccess) int { return a.KernelID })...)
 		limited.Global = append(r.Global[:0:0], limitEach(c, global, func(a analysis.GlobalAccess) int { return a.KernelID })...)
 	}

@@ -18,7 +18,7 @@ func newRegisters(a *app) *cobra.Command {
 		Use:   "registers INPUT...",
 		Short: "Show where the most registers are live, what they hold, and what one more wave would take",
 	}
-	newAnalysis(a, command, analysis.PartRegisters, showRegisters).addTopFlag("values", 8)
+	newAnalysis(a, command, analysis.PartRegisters, showRegisters).addTopFlag("values of each kernel", 8)
 	return command
 }
 
@@ -55,7 +55,7 @@ func (c *analysisCommand) printRegisterCounts(k *analysis.KernelRegisters) {
 		c.printField("Allocated", "%s", display.Plural(*k.AllocatedVGPRs, "vector register"))
 	}
 	if k.ScratchStores+k.ScratchLoads > 0 {
-		c.printField("Scratch", "%s stores and %s loads in each wave", mean(k.ScratchStores, k.Waves), mean(k.ScratchLoads, k.Waves))
+		c.printField("Scratch", "%s stores and %s loads in each wave", mean(k.ScratchStores, k.ActiveWaves()), mean(k.ScratchLoads, k.ActiveWaves()))
 	}
 	if k.Next != nil {
 		c.printNextWave(k.Next)
@@ -94,7 +94,7 @@ func (c *analysisCommand) printPeak(k *analysis.KernelRegisters, code []analysis
 	}
 	c.printf("\nLive vector registers, from %s to %s:\n  %s", hex(code[0].PC), hex(code[len(code)-1].PC), display.Sparkline(most, 0, width))
 	c.printf("\nThe peak of %d is first reached at\n  %s", *k.PeakVector,
-		strings.TrimSpace(hex(k.Peak.PC)+"  "+shortInstruction(k.Peak.Text)+"  "+inlinestack.Short(k.Peak.Source)))
+		strings.TrimSpace(hex(k.Peak.PC)+"  "+shortInstruction(k.Peak.Readable())+"  "+inlinestack.Short(k.Peak.Source)))
 	if len(k.Values) == 0 {
 		return
 	}

@@ -48,7 +48,7 @@ func (c *analysisCommand) printWaits(k *analysis.Kernel, total int64, waits []an
 	shown, shared := limit(c, waits), false
 	for _, w := range shown {
 		t.Add(display.Count(w.Stall), display.Percent(w.Stall, k.WaveTime), mean(w.Stall, w.Hits), hex(w.PC),
-			display.Shorten(w.Text, 40), "", inlinestack.Short(w.Source))
+			display.Shorten(w.Readable(), 40), "", inlinestack.Short(w.Source))
 		for i, cause := range w.Causes {
 			if i == shownCauses && c.top != 0 {
 				t.Add("", "", "", "", "  and "+display.Plural(len(w.Causes)-i, "more cause"))
