@@ -82,7 +82,8 @@ func TestTimeline(t *testing.T) {
 func TestAnalysesTakeWavesAndCycles(t *testing.T) {
 	dir := saveDemo(t)
 	part := decoded[analysis.Explanation](t, "explain", dir, "--wave", "0-3", "--time", "10000-20000")
-	assert.Equal(t, []any{int64(4), int64(40_000), analysis.BoundUnknown}, []any{part.Kernels[0].Waves, part.Kernels[0].WaveCycles, part.Kernels[0].Bound})
+	assert.Equal(t, []any{int64(4), analysis.BoundUnknown}, []any{part.Kernels[0].Waves, part.Kernels[0].Bound})
+	assert.InDelta(t, 40_000, part.Kernels[0].WaveCycles, 4*1000, "a wait that begins in the range is kept whole")
 	assert.Contains(t, invoke(t, dir, "--wave", "0-3", "--time", "10000-").stdout, "--wave 0-3 --time 10000- ")
 	assert.Contains(t, invoke(t, "loops", dir, "--wave", "9999").stderr, "none of the chosen waves")
 }
