@@ -75,7 +75,7 @@ func (e *explainer) begin(s *att.Stream) streamAnalyzer {
 	run := e.pass.begin(s)
 	own := &streamExplainer{run: run, evidence: run.analyzers[1].(*streamEvidence)}
 	if !e.options.Full {
-		own.sample.quota = max(1, int64(sampledInstructions*ratio(s.Size, e.options.traceBytes)))
+		own.sample.quota = quotaOf(s.Size, e.options.traceBytes)
 	}
 	return own
 }

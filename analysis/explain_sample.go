@@ -8,6 +8,17 @@ import (
 // sampledInstructions is shared among a trace's streams by their size.
 var sampledInstructions = 3e6
 
+// quotaOf returns a stream's part of the sample. Smaller traces get more, so that most are
+// followed whole; a large one is sampled in any case, and its summary should be quick.
+func quotaOf(streamBytes, traceBytes int64) int64 {
+	const largeTrace, partIfLarge = 80e6, 0.2
+	instructions := sampledInstructions
+	if traceBytes > largeTrace {
+		instructions *= partIfLarge
+	}
+	return max(1, int64(instructions*ratio(streamBytes, traceBytes)))
+}
+
 // A workgroupSample keeps each kernel's first workgroups in one stream: those that start
 // before its waves have run a quota of instructions. They are followed to their end.
 type workgroupSample struct {
