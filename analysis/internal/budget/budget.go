@@ -113,11 +113,11 @@ func (t *Tracker) AddPart(w *wavetime.Wave, part *record.Wave, list *wavetime.St
 		if class == wavetime.NumClasses {
 			class, splits = splits[0].Largest(), splits[1:]
 		}
-		switch {
-		case st.Pipe == wavetime.PipeMatrix:
+		switch st.Pipe {
+		case wavetime.PipeMatrix:
 			line.queue(Matrix, st.Issued, max(int64(w.Kernel.Sites[st.Site].PipeCycles), 1))
 			line.mark(WaitArithmetic, issue, st.End)
-		case st.Pipe == wavetime.PipeVector:
+		case wavetime.PipeVector:
 			line.mark(Vector, issue, st.End)
 		default:
 			line.mark(OtherIssue, issue, st.End)
