@@ -79,7 +79,7 @@ func (b *matched) survey(ctx context.Context) {
 	}
 	for _, s := range d.Streams {
 		b.gpu.Generation = cmp.Or(b.gpu.Generation, b.surveys[s].generation)
-		b.realtimeHz = cmp.Or(b.realtimeHz, b.surveys[s].realtimeHz)
+		b.realtimeHz = cmp.Or(b.realtimeHz, b.surveys[s].realtimeHz, d.RealtimeHz)
 	}
 	b.loads = source.SortByAddress(slices.Concat(d.Loads, p.Loads))
 	for i, load := range b.loads {

@@ -118,6 +118,9 @@ type CU struct {
 	UnifiedAGPRs bool
 }
 
+// VGPRsFor returns a SIMD's register file, per lane of a wave of the given size.
+func (c *CU) VGPRsFor(waveSize int) int { return c.VGPRs * 64 / waveSize }
+
 // ReservedVGPRs returns the VGPRs per lane that a COMPUTE_PGM_RSRC1 word asks for.
 func (c *CU) ReservedVGPRs(rsrc1 uint32, waveSize int) int {
 	return int(rsrc1&63+1) * c.VGPRGranule * 64 / waveSize

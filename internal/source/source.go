@@ -24,6 +24,8 @@ type Dispatch struct {
 	CounterNames  []string
 	// GPU is what the profiler wrote down for this very dispatch.
 	GPU GPU
+	// RealtimeHz is the rate of the constant-rate clock, for streams that do not give it.
+	RealtimeHz uint64
 	// OccupancyOnly is set if a lack of instructions needs no explanation.
 	OccupancyOnly bool
 

@@ -1,31 +1,26 @@
 // Package rgp finds the thread-trace streams and code objects in a Radeon GPU
-// Profiler capture, as Mesa writes it: a header, then typed chunks.
+// Profiler capture. It reads Mesa's chunked form, and the RDF container that AMD's
+// drivers write.
 package rgp
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/attkit/attkit/internal/codeobject"
 )
 
 const (
-	magic           = 0x50303042
-	fileHeaderSize  = 56
-	chunkHeaderSize = 16
-	tableHeaderSize = 16
-	loadEventSize   = 40
-
-	chunkDescriptor  = 1
-	chunkData        = 2
-	chunkCodeObjects = 9
-	chunkLoadEvents  = 10
+	loadEventSize = 40
 
 	// maxRecords bounds each of chunks, code objects and load events.
 	maxRecords = 1 << 20
 	maxEngines = 256
+	maxStreams = 4096
 	// maxCodeBytes bounds all code objects together, since they are held in memory.
 	maxCodeBytes = 1 << 29
 	// maxProblems bounds how many faults the error lists.
@@ -38,39 +33,58 @@ var le = binary.LittleEndian
 type File struct {
 	Streams []Stream
 	Objects []Object
+	ASICs   []ASIC
+	// BeforeGfx10 is set if the file says that it is from a gfx9 or older GPU.
+	BeforeGfx10 bool
 }
 
 // Stream is the place of one shader engine's trace in the file.
 type Stream struct {
+	GPU          uint32 // 0 in the chunked form, which has one
 	SE           int
 	ComputeUnit  int // the unit traced in detail
 	Offset, Size int64
-	Cut          bool // the file ends inside the stream; Size is what remains
+	// Unpacked is the length of a stream that is stored as zstd, or else 0.
+	Unpacked int64
+	Cut      bool // the file ends inside the stream; Size is what remains
 }
 
 // Object is a code object and the addresses at which it was loaded.
 type Object struct {
 	ID        uint64 // position in the database, from 1
 	Image     []byte
-	Addresses []uint64 // empty if no load event has the object's hash
+	Addresses []uint64 // empty if no load event places it
 }
 
-// Is reports whether head, at least 4 bytes, starts an RGP file.
-func Is(head []byte) bool { return len(head) >= 4 && le.Uint32(head) == magic }
+// Is reports whether head, at least 8 bytes, starts an RGP file.
+func Is(head []byte) bool { return len(head) >= 4 && le.Uint32(head) == chunkedMagic || isRDF(head) }
+
+func isRDF(head []byte) bool { return bytes.HasPrefix(head, []byte(rdfMagic)) }
 
 // Read indexes the capture in r. The File is never nil: for a cut or damaged
 // capture it holds what is sound, and the error says what is not.
 func Read(r io.ReaderAt, size int64) (*File, error) {
-	p := parser{file: &File{}, loads: map[[2]uint64][]uint64{}}
-	p.note(p.readChunks(io.NewSectionReader(r, 0, size)))
+	p := parser{file: &File{}, loads: map[hash][]uint64{}, hashes: map[uint64]hash{}}
+	file := io.NewSectionReader(r, 0, size)
+	if head, _ := readAt(file, 0, int64(len(rdfMagic))); isRDF(head) {
+		p.note(p.readRDF(file))
+	} else {
+		p.note(p.readChunks(file))
+	}
 	p.pairLoads()
 	return p.file, errors.Join(p.problems...)
 }
 
+// A hash pairs a code object with its load events.
+type hash = [2]uint64
+
+func hashAt(b []byte) hash { return hash{le.Uint64(b), le.Uint64(b[8:])} }
+
 type parser struct {
 	file       *File
 	descriptor *Stream // describes the next data chunk
-	loads      map[[2]uint64][]uint64
+	loads      map[hash][]uint64
+	hashes     map[uint64]hash // by object id, where the container gives them
 	loadCount  int
 	codeBytes  int64
 	problems   []error
@@ -82,9 +96,14 @@ func (p *parser) note(err error) {
 	}
 }
 
+// holds reports whether r has n bytes at an offset.
+func holds(r *io.SectionReader, offset, n int64) bool {
+	return offset >= 0 && n >= 0 && offset <= r.Size() && n <= r.Size()-offset
+}
+
 // readAt returns exactly n bytes, and checks that they exist before it allocates.
 func readAt(r *io.SectionReader, offset, n int64) ([]byte, error) {
-	if offset+n > r.Size() {
+	if !holds(r, offset, n) {
 		return nil, io.ErrUnexpectedEOF
 	}
 	b := make([]byte, n)
@@ -94,149 +113,31 @@ func readAt(r *io.SectionReader, offset, n int64) ([]byte, error) {
 	return b, nil
 }
 
-func (p *parser) readChunks(file *io.SectionReader) error {
-	header, err := readAt(file, 0, fileHeaderSize)
-	if err != nil {
-		return fmt.Errorf("reading the RGP header: %w", err)
+func (p *parser) addStream(s Stream) error {
+	if len(p.file.Streams) == maxStreams {
+		return fmt.Errorf("its trace is past the limit of %d streams", maxStreams)
 	}
-	if !Is(header) {
-		return errors.New("not an RGP file")
-	}
-	at := int64(le.Uint32(header[16:]))
-	if at < fileHeaderSize || at > file.Size() {
-		return fmt.Errorf("the RGP header is damaged: it puts the first chunk at byte %d", at)
-	}
-	for chunks := 0; at < file.Size(); chunks++ {
-		if chunks == maxRecords {
-			return fmt.Errorf("more than %d chunks", maxRecords)
-		}
-		head, err := readAt(file, at, chunkHeaderSize)
-		if err != nil {
-			return fmt.Errorf("the file is cut off in the chunk at byte %d: %w", at, err)
-		}
-		size := int64(le.Uint32(head[8:]))
-		if size < chunkHeaderSize {
-			return fmt.Errorf("the chunk at byte %d is damaged: its size is %d", at, size)
-		}
-		present := min(size, file.Size()-at)
-		err = p.readChunk(head[0], io.NewSectionReader(file, at+chunkHeaderSize, present-chunkHeaderSize), size-chunkHeaderSize)
-		if present < size {
-			return fmt.Errorf("the file is cut off: the chunk at byte %d has %d of its %d bytes", at, present, size)
-		}
-		if err != nil {
-			p.note(fmt.Errorf("the chunk at byte %d is damaged: %w", at, err))
-		}
-		at += size
-	}
-	if p.descriptor != nil {
-		return fmt.Errorf("the file is cut off before the trace of shader engine %d", p.descriptor.SE)
-	}
+	p.file.Streams = append(p.file.Streams, s)
 	return nil
 }
 
-// readChunk reads a chunk's body, which is shorter than declared if the file is cut.
-func (p *parser) readChunk(kind byte, body *io.SectionReader, declared int64) error {
-	switch kind {
-	case chunkDescriptor:
-		return p.readDescriptor(body)
-	case chunkData:
-		return p.readData(body, declared)
-	case chunkCodeObjects:
-		return p.readObjects(body)
-	case chunkLoadEvents:
-		return p.readLoads(body)
+// reserveObject counts the next code object against the limits.
+func (p *parser) reserveObject(size int64) error {
+	if id := len(p.file.Objects) + 1; size > maxCodeBytes-p.codeBytes || id > maxRecords {
+		return fmt.Errorf("code object %d is past the limit of %d objects or %d MiB of code", id, maxRecords, maxCodeBytes>>20)
 	}
+	p.codeBytes += size
 	return nil
 }
 
-func (p *parser) readDescriptor(body *io.SectionReader) error {
-	if p.descriptor != nil {
-		p.note(fmt.Errorf("the trace of shader engine %d is missing", p.descriptor.SE))
+// addLoad takes a load event. The two forms differ only in where it has its kind.
+func (p *parser) addLoad(event []byte, kind uint32) error {
+	if p.loadCount++; p.loadCount > maxRecords {
+		return fmt.Errorf("more than %d load events", maxRecords)
 	}
-	p.descriptor = nil
-	b, err := readAt(body, 0, 16)
-	if err != nil {
-		return err
-	}
-	se := le.Uint32(b)
-	if se >= maxEngines {
-		return fmt.Errorf("it names shader engine %d", se)
-	}
-	p.descriptor = &Stream{SE: int(se), ComputeUnit: int(int32(le.Uint32(b[12:])))}
-	return nil
-}
-
-func (p *parser) readData(body *io.SectionReader, declared int64) error {
-	s := p.descriptor
-	p.descriptor = nil
-	if s == nil {
-		return errors.New("its trace has no descriptor to name the shader engine")
-	}
-	b, err := readAt(body, 0, 8)
-	if err != nil {
-		return err
-	}
-	// The stored offset has 32 bits, so it is taken relative to the chunk.
-	_, bodyAt, _ := body.Outer()
-	start, size := int64(le.Uint32(b)-uint32(bodyAt)), int64(le.Uint32(b[4:]))
-	if start < 8 || start+size > declared {
-		return fmt.Errorf("the trace of shader engine %d lies outside it", s.SE)
-	}
-	start = min(start, body.Size())
-	s.Offset, s.Size = bodyAt+start, min(size, body.Size()-start)
-	s.Cut = s.Size < size
-	p.file.Streams = append(p.file.Streams, *s)
-	return nil
-}
-
-func (p *parser) readObjects(body *io.SectionReader) error {
-	header, err := readAt(body, 0, tableHeaderSize)
-	if err != nil {
-		return err
-	}
-	at := int64(tableHeaderSize)
-	for range le.Uint32(header[12:]) {
-		id := uint64(len(p.file.Objects) + 1)
-		b, err := readAt(body, at, 4)
-		if err != nil {
-			return fmt.Errorf("code object %d: %w", id, err)
-		}
-		size := int64(le.Uint32(b))
-		if p.codeBytes+size > maxCodeBytes || id > maxRecords {
-			return fmt.Errorf("code object %d is past the limit of %d objects or %d MiB of code", id, maxRecords, maxCodeBytes>>20)
-		}
-		image, err := readAt(body, at+4, size)
-		if err != nil {
-			return fmt.Errorf("code object %d: %w", id, err)
-		}
-		p.file.Objects = append(p.file.Objects, Object{ID: id, Image: image})
-		p.codeBytes += size
-		at += 4 + size
-	}
-	return nil
-}
-
-func (p *parser) readLoads(body *io.SectionReader) error {
-	header, err := readAt(body, 0, tableHeaderSize)
-	if err != nil {
-		return err
-	}
-	size, count := int64(le.Uint32(header[8:])), int64(le.Uint32(header[12:]))
-	if count > 0 && size < loadEventSize {
-		return fmt.Errorf("its load events have %d bytes each", size)
-	}
-	for i := range count {
-		if p.loadCount++; p.loadCount > maxRecords {
-			return fmt.Errorf("more than %d load events", maxRecords)
-		}
-		event, err := readAt(body, tableHeaderSize+i*size, loadEventSize)
-		if err != nil {
-			return fmt.Errorf("load event %d: %w", i+1, err)
-		}
-		if isLoad := le.Uint32(event) == 0; isLoad {
-			hash := [2]uint64{le.Uint64(event[16:]), le.Uint64(event[24:])}
-			p.loads[hash] = append(p.loads[hash], le.Uint64(event[8:]))
-		}
+	if isLoad := kind == 0; isLoad {
+		h := hashAt(event[16:])
+		p.loads[h] = append(p.loads[h], le.Uint64(event[8:]))
 	}
 	return nil
 }
@@ -250,15 +151,20 @@ func (p *parser) pairLoads() {
 		if err != nil {
 			continue
 		}
-		if m := f.Metadata(); m.HasPipelineHash {
-			seen := map[uint64]bool{}
-			for _, address := range p.loads[m.PipelineHash] {
-				if !seen[address] {
-					seen[address] = true
-					o.Addresses = append(o.Addresses, address)
-				}
-			}
-			delete(p.loads, m.PipelineHash)
+		m := f.Metadata()
+		h, known := p.hashes[o.ID]
+		if !known && !m.HasPipelineHash {
+			continue
+		} else if !known {
+			h = m.PipelineHash
+		}
+		addresses := slices.Compact(slices.Sorted(slices.Values(p.loads[h])))
+		delete(p.loads, h)
+		// HIP writes an event for each kernel, and may give the kernel's address. Its
+		// objects are loaded at the start of a page, so any other is left to inference.
+		const pageSize = 4096
+		if m.HasPipelineHash || !slices.ContainsFunc(addresses, func(a uint64) bool { return a%pageSize != 0 }) {
+			o.Addresses = addresses
 		}
 	}
 }

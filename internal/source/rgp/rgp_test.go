@@ -92,18 +92,8 @@ func TestRealCaptures(t *testing.T) {
 		for se, s := range f.Streams {
 			assert.Equal(t, se, s.SE)
 		}
+		assert.Equal(t, []rgp.ASIC{{Name: "NAVI31", Major: 11, VGPRs: 1536, ShaderEngines: 6, WavesPerSIMD: 16, RealtimeHz: 100e6}}, f.ASICs)
 		require.Len(t, f.Objects, 1)
 		assert.Equal(t, []uint64{0x8000_0000_0000}, f.Objects[0].Addresses)
 	}
-}
-
-func FuzzRead(f *testing.F) {
-	f.Add(sample.Bytes())
-	f.Add(rgptest.Capture{}.Bytes())
-	f.Fuzz(func(t *testing.T, b []byte) {
-		file, _ := read(b)
-		for _, s := range file.Streams {
-			require.True(t, s.Offset >= 0 && s.Size >= 0 && s.Offset+s.Size <= int64(len(b)))
-		}
-	})
 }

@@ -12,12 +12,33 @@ type Capture struct {
 	Streams []Stream
 	Objects [][]byte // ELF images, such as Shader makes
 	Loads   []Load
+	ASIC    *ASIC
+}
+
+// ASIC describes the GPU.
+type ASIC struct {
+	Name string
+	// Level numbers the generation in the chunked form. RDF has Version instead.
+	Level          uint32
+	Version        [3]uint16
+	VGPRs, Engines uint32
+	RealtimeHz     uint64
+}
+
+// body returns a description that has the given values at their offsets.
+func (a *ASIC) body(fields map[int]any) []byte {
+	b := make([]byte, 752)
+	for at, value := range fields {
+		copy(b[at:], elftest.Pack(nil, value))
+	}
+	return b
 }
 
 // Stream is one shader engine's trace.
 type Stream struct {
 	SE, ComputeUnit int
 	Data            []byte
+	GPU             uint32 // RDF only
 }
 
 // Load is a load event for the object with a pipeline hash.
@@ -40,7 +61,7 @@ func Shader(mach uint32, hash [2]uint64, waveSize int, code []byte) []byte {
 	}.Bytes()
 }
 
-// Bytes returns the file: a chunk that readers must skip, the objects, the load events, then the streams.
+// Bytes returns the file in the chunked form: a chunk that readers must skip, the objects, the load events, then the streams.
 func (c Capture) Bytes() []byte {
 	file := elftest.Pack(nil, [14]uint32{0x50303042, 1, 6, 0, 56})
 	chunk := func(kind uint32, body ...any) {
@@ -48,6 +69,9 @@ func (c Capture) Bytes() []byte {
 		file = elftest.Pack(file, []uint32{kind, 0, uint32(16 + len(b)), 0}, b)
 	}
 	chunk(7, make([]byte, 24))
+	if a := c.ASIC; a != nil {
+		chunk(0, a.body(map[int]any{32: a.VGPRs, 40: a.Engines, 52: uint32(16), 80: a.Level, 136: []byte(a.Name), 408: a.RealtimeHz}))
+	}
 
 	var records []byte
 	for _, image := range c.Objects {
