@@ -178,10 +178,10 @@ func TestFilters(t *testing.T) {
 }
 
 func TestOneBadStreamCostsNoOther(t *testing.T) {
-	gfx1250 := encode.New(12)
-	gfx1250.Header = encode.Fields{"version": 5}
+	future := encode.New(12)
+	future.Header = encode.Fields{"version": 6}
 	for want, bad := range map[string][]byte{
-		"only zero bytes": make([]byte, 4096), "Git LFS pointer": []byte("version https://git-lfs.github.com/spec/v1\n"), "gfx1250": gfx1250.Bytes(),
+		"only zero bytes": make([]byte, 4096), "Git LFS pointer": []byte("version https://git-lfs.github.com/spec/v1\n"), "newer than": future.Bytes(),
 		"is empty": nil, "cannot decompress": {0x1f, 0x8b, 1}, "not trace data": slices.Concat(marked(1, "s")[:8], bytes.Repeat([]byte{0xEA, 0x01}, 2048)),
 	} {
 		const name = "42_7_shader_engine_1_3.att"

@@ -80,7 +80,7 @@ func hostBinary(fatbin ...[]byte) []byte {
 }
 
 func TestExtract(t *testing.T) {
-	first := plainBundle(tinyObject(elftest.GFX942), tinyObject(elftest.GFX1250), bytes.Repeat([]byte("bitcode"), 20))
+	first := plainBundle(tinyObject(elftest.GFX942), tinyObject(elftest.GFX1010), bytes.Repeat([]byte("bitcode"), 20))
 	second := plainBundle(tinyObject(elftest.GFX950))
 	inputs := map[string][]byte{
 		"plain":   slices.Concat(first, second),
@@ -128,7 +128,7 @@ func TestExtractKeepsSoundObjectsOfADamagedFile(t *testing.T) {
 
 func TestExtractErrors(t *testing.T) {
 	for want, input := range map[string][]byte{
-		"no support for gfx1250":      plainBundle(tinyObject(elftest.GFX1250)),
+		"no support for gfx1010":      plainBundle(tinyObject(elftest.GFX1010)),
 		"no AMDGPU code object found": hostBinary(),
 		"Git LFS":                     []byte(lfsPointer),
 		"claims to expand":            elftest.Pack([]byte("CCOB"), []uint16{3, zstdMethod}, []uint64{40, 1 << 40, 0, 0}),

@@ -96,7 +96,7 @@ func (o *Object) kernel(s *symbolSpan) Kernel {
 
 	chip := gpu.OfTarget(o.target)
 	k.WaveSize = 64
-	if chip.HasWGP && d.wave32() {
+	if chip.Wave32Only || chip.HasWGP && d.wave32() {
 		k.WaveSize = 32
 	}
 	k.VGPRs = chip.ReservedVGPRs(k.Rsrc1, k.WaveSize)

@@ -149,7 +149,7 @@ func TestOpenErrorsNameFileAndCause(t *testing.T) {
 	whole := readFile(t, kernelsFile)
 	for want, path := range map[string]string{
 		"Git LFS pointer":               writeTemp(t, []byte(lfsPointer)),
-		"no support for gfx1250":        writeTemp(t, tinyObject(elftest.GFX1250)),
+		"no support for gfx1010":        writeTemp(t, tinyObject(elftest.GFX1010)),
 		"empty":                         writeTemp(t, nil),
 		"not an AMDGPU code object":     writeTemp(t, hostBinary()),
 		"cut off in its header":         writeTemp(t, whole[:40]),
@@ -219,8 +219,8 @@ func TestFromListing(t *testing.T) {
 	k, _ := o.Kernel(0x118)
 	assert.Equal(t, addresstable.Kernel{Function: o.Functions()[0], Entry: 0x100, WaveSize: 64}, k)
 
-	_, err = addresstable.FromListing("code.json", "gfx1250", rows, nil)
-	assert.ErrorContains(t, err, "gfx1250")
+	_, err = addresstable.FromListing("code.json", "gfx1010", rows, nil)
+	assert.ErrorContains(t, err, "gfx1010")
 }
 
 // checkInvariants calls every method of an object, however odd.

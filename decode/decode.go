@@ -1,6 +1,7 @@
 // Package decode turns the bytes of one shader engine's thread trace into
-// records. It reads gfx9 (MI200, MI300, MI350), gfx10.3, gfx11, gfx11.5 and
-// gfx12 streams in one pass, in memory that does not depend on their length.
+// records. It reads gfx9 (MI200, MI300, MI350), gfx10.3, gfx11, gfx11.5,
+// gfx12 and gfx1250 (MI400) streams in one pass, in memory that does not depend
+// on their length.
 //
 // It knows nothing of files. To decode what a profiler wrote, with its code
 // objects, use the package at the module's root.

@@ -15,8 +15,9 @@ type wireFormat struct {
 }
 
 var wireFormats = map[gpu.Wire]wireFormat{
-	gpu.WireGfx9:  {token.Gfx9, gfx9.Family{}},
-	gpu.WireGfx10: {token.Gfx10, rdna.Family{}},
-	gpu.WireGfx11: {token.Gfx11, rdna.Family{}},
-	gpu.WireGfx12: {token.Gfx12, rdna.Family{}},
+	gpu.WireGfx9:    {token.Gfx9, gfx9.Family{}},
+	gpu.WireGfx10:   {token.Gfx10, rdna.Family{}},
+	gpu.WireGfx11:   {token.Gfx11, rdna.Family{}},
+	gpu.WireGfx12:   {token.Gfx12, rdna.Family{}},
+	gpu.WireGfx1250: {token.Gfx1250, rdna.Gfx1250Family{}},
 }

@@ -46,8 +46,9 @@ func eachGeneration(t *testing.T, list []int, test func(t *testing.T, generation
 }
 
 // launched returns a stream in which the kernel at entry has been launched.
-func launched(generation int) *encode.Stream {
-	s := encode.New(generation)
+func launched(generation int) *encode.Stream { return launchIn(encode.New(generation)) }
+
+func launchIn(s *encode.Stream) *encode.Stream {
 	s.EnableMarkers(0)
 	s.Load(0, objectID, base, 1<<20)
 	s.Launch(0, encode.Launch{Address: base + entry})
@@ -56,10 +57,14 @@ func launched(generation int) *encode.Stream {
 
 // program lays out instructions from entry on, 4 bytes each.
 func program(t testing.TB, generation int, lines ...string) decode.Options {
+	return programFor(t, targets[generation], lines...)
+}
+
+func programFor(t testing.TB, target isa.Target, lines ...string) decode.Options {
 	insts := make([]isa.Inst, len(lines))
 	for i, line := range lines {
 		var err error
-		insts[i], err = isa.Parse(line, 4, isa.Mode{Target: targets[generation]})
+		insts[i], err = isa.Parse(line, 4, isa.Mode{Target: target})
 		require.NoError(t, err, line)
 	}
 	return decode.Options{ReadInst: func(a record.Address) (isa.Inst, bool) {

@@ -133,19 +133,19 @@ func TestFailedReadKeepsWhatCameBefore(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	gfx1250 := encode.New(12)
-	gfx1250.Header = encode.Fields{"version": 5}
+	future := encode.New(12)
+	future.Header = encode.Fields{"version": 6}
 	for want, stream := range map[string][]byte{
 		"empty":           nil,
 		"shorter":         {0x11, 0x80},
 		"nothing follows": busyStream(9, 1)[:8],
 		"only zero bytes": make([]byte, 4096),
 		"known header":    []byte("CodeObj,Vaddr,Instruction,Hitcount\n"),
-		"gfx1250":         gfx1250.Bytes(),
+		"newer than":      future.Bytes(),
 	} {
 		_, err := decode.New(bytes.NewReader(stream), decode.Options{})
 		require.ErrorContains(t, err, want)
-		require.ErrorIs(t, err, map[bool]error{true: decode.ErrUnsupported, false: decode.ErrNotATrace}[want == "gfx1250"])
+		require.ErrorIs(t, err, map[bool]error{true: decode.ErrUnsupported, false: decode.ErrNotATrace}[want == "newer than"])
 	}
 }
 

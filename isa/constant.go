@@ -15,6 +15,7 @@ const (
 	numberBFloat16
 	numberPackedFloat16
 	numberPackedBFloat16
+	numberBits // has no inline floats, so those print as their bits
 	numberInt64
 	numberFloat64
 )
@@ -42,6 +43,8 @@ func appendFloat(b []byte, value float64, t numberType) []byte {
 	for _, f := range &inlineFloats {
 		switch {
 		case f.value != value:
+		case t == numberBits:
+			return appendHex(b, int64(math.Float32bits(float32(value))))
 		case t == numberInt16:
 			return appendHex(b, int64(f.half))
 		default:
@@ -62,6 +65,7 @@ func inlineFloatText(word uint32, t numberType) string {
 			same = word == f.half
 		case numberBFloat16, numberPackedBFloat16:
 			same = word == f.bfloat
+		case numberBits:
 		case numberFloat64: // a literal is the upper word
 			same = uint64(word)<<32 == math.Float64bits(f.value)
 		default:
@@ -78,7 +82,7 @@ func inlineFloatText(word uint32, t numberType) string {
 // text assemble to an inline constant.
 func couldBeInline(word uint32, t numberType) bool {
 	switch t {
-	case numberFloat64:
+	case numberFloat64, numberBits:
 		return false
 	case numberInt64:
 		return isInlineInteger(int64(word))
@@ -95,6 +99,8 @@ func appendLiteral(b []byte, word uint32, t numberType) []byte {
 	switch t {
 	case numberInt16, numberFloat16:
 		word &= 0xffff
+	case numberBits:
+		return appendNarrowed(b, word, t)
 	case numberFloat64:
 		if word == 0 {
 			return append(b, '0')
@@ -106,15 +112,47 @@ func appendLiteral(b []byte, word uint32, t numberType) []byte {
 	return appendHex(b, int64(word))
 }
 
-func appendInlineOrHex(b []byte, word uint32) []byte {
-	if n := int64(int32(word)); isInlineInteger(n) {
+// appendLiteral64 prints a literal of two words. LLVM marks one that would fit in one word.
+func appendLiteral64(b []byte, value uint64, t numberType) []byte {
+	if value>>32 == 0 {
+		return append(appendHex(append(b, "lit64("...), int64(value)), ')')
+	}
+	if t < numberInt64 {
+		return appendNarrowed(b, uint32(value), t)
+	}
+	if isInlineInteger(int64(value)) {
+		return appendDecimal(b, int64(value))
+	}
+	for _, f := range &inlineFloats {
+		if math.Float64bits(f.value) == value {
+			return appendFloat(b, f.value, numberFloat64)
+		}
+	}
+	if t == numberFloat64 && uint32(value) == 0 {
+		value >>= 32
+	}
+	return strconv.AppendUint(append(b, "0x"...), value, 16)
+}
+
+// appendNarrowed prints the part of a literal of two words that a narrower source reads.
+func appendNarrowed(b []byte, word uint32, t numberType) []byte {
+	n, part := int64(int32(word)), word
+	if t == numberFloat16 || t == numberBFloat16 {
+		n, part = int64(int16(word)), word&0xffff
+	}
+	if isInlineInteger(n) {
 		return appendDecimal(b, n)
 	}
-	if text := inlineFloatText(word, number32); text != "" {
+	if text := inlineFloatText(part, t); text != "" {
 		return append(b, text...)
+	}
+	if t == numberInt16 || t == numberFloat16 {
+		word &= 0xffff
 	}
 	return appendHex(b, int64(word))
 }
+
+func appendInlineOrHex(b []byte, word uint32) []byte { return appendNarrowed(b, word, number32) }
 
 func appendHex(b []byte, n int64) []byte {
 	if n < 0 {

@@ -24,11 +24,34 @@ const (
 	NumCounters                  // the number of counters
 )
 
+// gfx1250 has no image or export counters. Its three new ones have their places in
+// [Counts] and [Waits], and [Counter.Name] tells them apart.
+const (
+	CounterTensor = CounterSample // tensor transfers
+	CounterAsync  = CounterBVH    // asynchronous copies between memory and LDS
+	CounterX      = CounterExp    // addresses yet to be translated; [Inst.Counts] leaves it out
+)
+
+// Name returns the name used in a target's assembly.
+func (c Counter) Name(t Target) string {
+	if t == GFX1250 {
+		switch c {
+		case CounterTensor:
+			return "tensorcnt"
+		case CounterAsync:
+			return "asynccnt"
+		case CounterX:
+			return "xcnt"
+		}
+	}
+	return c.String()
+}
+
 var counterNames = [NumCounters]string{
 	"vmcnt", "vscnt", "lgkmcnt", "expcnt", "loadcnt", "storecnt", "samplecnt", "bvhcnt", "dscnt", "kmcnt",
 }
 
-// String returns the name used in assembly, such as "vmcnt".
+// String returns the name used in assembly, such as "vmcnt". For gfx1250, use [Counter.Name].
 func (c Counter) String() string {
 	if c >= NumCounters {
 		return "unknown"
@@ -71,6 +94,9 @@ const (
 	roleExport
 	roleScalar
 	roleScalarTwice // moves more than one word, or is a message with a reply
+	roleAsyncLoad
+	roleAsyncStore
+	roleTensor
 	roleWaitPacked
 	roleWaitLoadDS
 	roleWaitStoreDS
@@ -87,6 +113,10 @@ const (
 	roleWaitBVH
 	roleWaitDS
 	roleWaitKM
+
+	roleWaitTensor = roleWaitVM + role(CounterTensor)
+	roleWaitAsync  = roleWaitVM + role(CounterAsync)
+	roleWaitX      = roleWaitVM + role(CounterX)
 )
 
 func (in *Inst) role() role { return cmp.Or(meanings[in.slot.meaning].role, formats[in.format].role) }
@@ -115,6 +145,10 @@ func (in Inst) Counts() (counts Counts) {
 		if gds {
 			add(CounterExp, 1, false)
 		}
+	case roleAsyncLoad, roleAsyncStore: // each kind is in order, but not with the other
+		add(CounterAsync, 1, r == roleAsyncStore)
+	case roleTensor:
+		add(CounterTensor, 1, false)
 	case roleExport:
 		add(CounterExp, 1, false)
 	case roleScalar:
@@ -157,7 +191,7 @@ func (in *Inst) gdsBit() encoding.Bits {
 	switch in.mode.Target {
 	case GFX908:
 		return encoding.Bits{Low: 16, Width: 1}
-	case GFX1030, GFX1100, GFX1150:
+	case GFX1030, GFX1100, GFX1150, GFX1170:
 		return encoding.Bits{Low: 17, Width: 1}
 	}
 	return encoding.Bits{}
@@ -202,7 +236,7 @@ func (in Inst) Waits() (waits Waits) {
 // counterLimit is the largest value of a counter, and so also its mask.
 func (in *Inst) counterLimit(c Counter) uint32 {
 	switch {
-	case c == CounterExp || c == CounterBVH:
+	case (c == CounterExp || c == CounterBVH) && in.mode.Target != GFX1250:
 		return 7
 	case c == CounterLGKM && in.generation() == 9:
 		return 15

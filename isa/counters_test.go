@@ -44,11 +44,20 @@ func TestCounts(t *testing.T) {
 		{isa.GFX1200, "ds_bvh_stack_push4_pop1_rtn_b32", "dscnt+1"},
 		{isa.GFX1200, "s_load_b96", "kmcnt+2?"},
 		{isa.GFX1200, "s_prefetch_inst", ""},
+		{isa.GFX1250, "global_load_async_to_lds_b128", "asynccnt+1"},
+		{isa.GFX1250, "cluster_load_async_to_lds_b32", "asynccnt+1"},
+		{isa.GFX1250, "ds_atomic_async_barrier_arrive_b64", "asynccnt+1"},
+		{isa.GFX1250, "global_store_async_from_lds_b8", "asynccnt+1?"},
+		{isa.GFX1250, "tensor_load_to_lds", "tensorcnt+1"},
+		{isa.GFX1250, "tensor_store_from_lds", "tensorcnt+1"},
+		{isa.GFX1250, "cluster_load_b64", "loadcnt+1"},
+		{isa.GFX1250, "global_prefetch_b8", ""},
+		{isa.GFX1250, "flat_prefetch_b8", ""},
 	} {
 		var got []string
 		for counter, count := range parse(t, c.target, c.text).Counts() {
 			if count.N != 0 {
-				got = append(got, fmt.Sprintf("%v+%d%s", isa.Counter(counter), count.N, map[bool]string{true: "?"}[count.Unordered]))
+				got = append(got, fmt.Sprintf("%v+%d%s", isa.Counter(counter).Name(c.target), count.N, map[bool]string{true: "?"}[count.Unordered]))
 			}
 		}
 		assert.Equal(t, c.want, strings.Join(got, " "), c.text)
@@ -70,11 +79,15 @@ func TestWaits(t *testing.T) {
 		{isa.GFX1200, "s_wait_loadcnt_dscnt 0x301", "loadcnt=3 dscnt=1"},
 		{isa.GFX1200, "s_wait_storecnt_dscnt 0x23f", "storecnt=2"},
 		{isa.GFX1200, "s_wait_idle", "expcnt=0 loadcnt=0 storecnt=0 samplecnt=0 bvhcnt=0 dscnt=0 kmcnt=0"},
+		{isa.GFX1250, "s_wait_asynccnt 0x28", "asynccnt=40"},
+		{isa.GFX1250, "s_wait_tensorcnt 0x2", "tensorcnt=2"},
+		{isa.GFX1250, "s_wait_xcnt 0x7", "xcnt=7"},
+		{isa.GFX1250, "s_wait_idle", "xcnt=0 loadcnt=0 storecnt=0 tensorcnt=0 asynccnt=0 dscnt=0 kmcnt=0"},
 	} {
 		var got []string
 		for counter, wait := range parse(t, c.target, c.text).Waits() {
 			if wait.Active {
-				got = append(got, fmt.Sprintf("%v=%d", isa.Counter(counter), wait.N))
+				got = append(got, fmt.Sprintf("%v=%d", isa.Counter(counter).Name(c.target), wait.N))
 			}
 		}
 		assert.Equal(t, c.want, strings.Join(got, " "), c.text)

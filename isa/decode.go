@@ -1,9 +1,9 @@
 // Package isa decodes AMD GPU machine code: an instruction's size, class,
 // branch target, use of the wait counters, operands and text.
 //
-// It covers gfx908, gfx90a, gfx94x, gfx950, gfx103x, gfx110x, gfx115x and
-// gfx120x. Text is in LLVM's syntax. The package does no work at start-up, and
-// is safe for concurrent use.
+// It covers gfx908, gfx90a, gfx94x, gfx950, gfx103x, gfx110x, gfx115x, gfx117x,
+// gfx120x and gfx125x. Text is in LLVM's syntax. The package does no work at
+// start-up, and is safe for concurrent use.
 package isa
 
 //go:generate go run ./internal/gen
@@ -29,13 +29,13 @@ type Inst struct {
 	Class  Class
 	Traits Traits
 
-	words      encoding.Words
-	slot       slot
-	mode       Mode
-	format     encoding.Format
-	variant    encoding.Variant
-	hasLiteral bool
-	origin     origin
+	words        encoding.Words
+	slot         slot
+	mode         Mode
+	format       encoding.Format
+	variant      encoding.Variant
+	literalWords uint8
+	origin       origin
 }
 
 // Decode decodes the instruction at the start of code. It does not allocate.
@@ -44,22 +44,22 @@ type Inst struct {
 // encoding is never an error: whatever its opcode and operands, it has its
 // size and class. With no target in mode, every encoding is unknown.
 func Decode(code []byte, mode Mode) (Inst, error) {
-	generation := mode.Target.Generation()
+	family := mode.Target.family()
 	if len(code) < 4 {
 		return Inst{}, ErrTruncated
 	}
-	if generation == 0 {
+	if family == 0 {
 		return Inst{}, ErrUnknownEncoding
 	}
 	in := Inst{mode: mode}
 	for i := range min(len(code)/4, len(in.words)) {
 		in.words[i] = binary.LittleEndian.Uint32(code[4*i:])
 	}
-	layout := encoding.Identify(generation, in.words[0])
+	layout := encoding.Identify(family, in.words[0])
 	if layout == nil {
 		return Inst{}, ErrUnknownEncoding
 	}
-	if layout.Format == encoding.VOP3P && mode.Target == GFX950 {
+	if layout.Format == encoding.VOP3P && (mode.Target == GFX950 || mode.Target == GFX1250) {
 		layout = in.withScale(layout)
 	}
 	in.setOpcode(layout)
@@ -75,14 +75,14 @@ func Decode(code []byte, mode Mode) (Inst, error) {
 // withScale returns the layout of a scaled matrix instruction if the words are
 // a scale load followed by an opcode that takes one, or else plain.
 func (in *Inst) withScale(plain *encoding.Layout) *encoding.Layout {
-	if in.words[2]&encoding.ScaledMask != encoding.ScaledMatch {
-		return plain
+	target := in.mode.Target
+	for _, format := range [...]encoding.Format{encoding.VOP3PX, encoding.VOP3PX16} {
+		scaled := encoding.Find(target.family(), format)
+		if scaled != nil && scaled.MatchesScaled(&in.words) && lookUp(target, format, scaled.Opcode(&in.words)).meaning != 0 {
+			return scaled
+		}
 	}
-	scaled := encoding.Find(9, encoding.VOP3PX)
-	if in.words[0]&scaled.Mask != scaled.Match || lookUp(GFX950, encoding.VOP3PX, scaled.Opcode(&in.words)).meaning == 0 {
-		return plain
-	}
-	return scaled
+	return plain
 }
 
 func (in *Inst) setOpcode(layout *encoding.Layout) {
@@ -112,18 +112,21 @@ func (in *Inst) extraWords(layout *encoding.Layout) int {
 	if in.variant != encoding.Plain {
 		words++
 	}
-	in.hasLiteral = in.namesLiteral() || words == 0 && forms[in.slot.form].constant
-	if in.hasLiteral {
-		words++
+	if words == 0 {
+		in.literalWords = forms[in.slot.form].constant
 	}
-	return words
+	switch {
+	case in.mode.Target == GFX1250 && layout.Words == 1 && words == 0 && in.names(encoding.SourceLiteral64):
+		in.literalWords = 2
+	case in.literalWords == 0 && (in.names(encoding.SourceLiteral) || in.format == encoding.VOPD && forms[in.secondSlot().form].constant != 0):
+		in.literalWords = 1
+	}
+	return words + int(in.literalWords)
 }
 
-// namesLiteral reports whether a source field asks for a literal.
-func (in *Inst) namesLiteral() bool {
-	literal := func(low, width uint8) bool {
-		return in.get(bits{low, width}) == encoding.SourceLiteral && in.isSource(low)
-	}
+// names reports whether a source field that can ask for a literal has the given code.
+func (in *Inst) names(code uint32) bool {
+	literal := func(low, width uint8) bool { return in.get(bits{low, width}) == code && in.isSource(low) }
 	switch in.format {
 	case encoding.SOP1:
 		return literal(0, 8)
@@ -134,7 +137,7 @@ func (in *Inst) namesLiteral() bool {
 	case encoding.VOP3, encoding.VOP3P:
 		return in.generation() >= 10 && (literal(32, 9) || literal(41, 9) || literal(50, 9))
 	case encoding.VOPD:
-		return literal(0, 9) || in.get(bits{32, 9}) == encoding.SourceLiteral || forms[in.secondSlot().form].constant
+		return literal(0, 9) || in.get(bits{32, 9}) == code
 	}
 	return false
 }

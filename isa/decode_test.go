@@ -21,12 +21,13 @@ func TestParseTarget(t *testing.T) {
 	for name, want := range map[string]isa.Target{
 		"gfx908": isa.GFX908, "gfx90a:sramecc+:xnack-": isa.GFX90A, "gfx940": isa.GFX942, "amdgcn-amd-amdhsa--gfx950": isa.GFX950,
 		"gfx1036": isa.GFX1030, "gfx11-generic": isa.GFX1100, "gfx1151": isa.GFX1150, " GFX1201\r\n": isa.GFX1200,
+		"gfx1154": isa.GFX1150, "gfx1172": isa.GFX1170, "gfx1251": isa.GFX1250,
 	} {
 		got, err := isa.ParseTarget(name)
 		require.NoError(t, err)
 		assert.Equal(t, want, got, name)
 	}
-	for _, name := range []string{"gfx1250", "gfx900", "gfx1010", "unknown", ""} {
+	for _, name := range []string{"gfx1310", "gfx900", "gfx1010", "unknown", ""} {
 		_, err := isa.ParseTarget(name)
 		assert.ErrorContains(t, err, `"`+name+`"`)
 	}

@@ -21,6 +21,10 @@ func knownDifference(op *survey.Opcode, w encoding.Words, line objdump.Line, mod
 	format, variant := op.Layout.Format, op.Layout.Variant(op.Target.Generation, &w)
 	dpp := variant == encoding.DPP16 || variant == encoding.DPP8
 	switch {
+	case mode.Target == isa.GFX1250 && knownOnGfx1250(op, w, in, line):
+		return true
+	case mode.Target == isa.GFX1250 && format == encoding.MIMG:
+		return false
 	case format == encoding.MIMG || format == encoding.VSAMPLE:
 		return malformedImage(op, w, mode) || strings.HasPrefix(line.Text, "v_fma_mix")
 	case dpp && has(isa.KindLiteral), dpp && strings.HasPrefix(op.Mnemonic, "v_fmac") && has(isa.KindInteger, isa.KindFloat):
@@ -33,12 +37,23 @@ func knownDifference(op *survey.Opcode, w encoding.Words, line objdump.Line, mod
 		return w.Get(encoding.Bits{Low: 11, Width: 4}) != 0 // op_sel, for an operand that the opcode lacks
 	}
 	// LLVM rejects the whole, and then accepts the first part alone.
-	return len(line.Code) < int(in.Size) && (len(in.Operands()) == 0 || strings.HasPrefix(line.Text, "v_mfma_ld_scale"))
+	return len(line.Code) < int(in.Size) && (len(in.Operands()) == 0 || strings.Contains(line.Text, "ma_ld_scale"))
+}
+
+func knownOnGfx1250(op *survey.Opcode, w encoding.Words, in isa.Inst, line objdump.Line) bool {
+	text := in.String()
+	if hasLiteral64 := op.Layout.Words == 1 && in.Size == 12; hasLiteral64 {
+		return uint8(w[0]) == encoding.SourceLiteral || w[0]>>31 == 1 && uint8(w[0]>>8) == encoding.SourceLiteral || op.Mnemonic == "v_pk_fmac_f16"
+	}
+	return misplacedLiteral.MatchString(text) || reservedFormat.MatchString(text) && in.Size == uint8(len(line.Code)) ||
+		op.Mnemonic == "tensor_stop" && strings.Replace(line.Text, "  ", " ", 1) == text
 }
 
 var (
-	halves  = regexp.MustCompile(`\.[lh]\b`)
-	lateBar = regexp.MustCompile(`vcc(_lo)?\|`)
+	misplacedLiteral = regexp.MustCompile(`invalid\(254\)|^v_dual.*invalid\(255\)`)
+	reservedFormat   = regexp.MustCompile(`matrix_[ab]_fmt:\d`)
+	halves           = regexp.MustCompile(`\.[lh]\b`)
+	lateBar          = regexp.MustCompile(`vcc(_lo)?\|`)
 	// Modifiers for which LLVM has no form of the opcode, and so shows default sizes.
 	formlessImage = regexp.MustCompile(`^image_(sample|gather|get_lod|\w+_mip).*MSAA|^image_gather.* tfe.* d16|^image_atomic.* tfe`)
 )

@@ -11,7 +11,7 @@ type form struct {
 	modifiers modifierList
 	variants  variantList // the forms of the SDWA and DPP variants
 	wave64    uint16      // the form for 64 lanes, if it differs
-	constant  bool        // a word with a constant always follows
+	constant  uint8       // the words of a constant that always follows
 }
 
 type (
@@ -52,11 +52,14 @@ const (
 	codeSecondDest                       // VOPD: its low bit is the opposite of the first destination's
 	codeScalarOffset                     // SMEM: a register or else an immediate
 	codeSegmentBase                      // global and scratch: a scalar register, or off
+	codeFlatBase                         // a scalar register, or left out
 	codeGlobalAddress                    // 64 bits without a segment base, 32 with one
 	codeScratchAddress                   // off if there is a segment base
 	codeImageAddress                     // a range or a list of vector registers
+	codeTensorGroup                      // scalar registers; the last two groups are left out if both are null
 	codeExportSource
-	codeConstant // the word after the instruction
+	codeConstant   // the word after the instruction
+	codeConstant64 // the two words after it
 
 	// The rest are immediates, which differ only in how they print.
 	codeDecimal
@@ -149,5 +152,8 @@ func (in *Inst) form(s slot) *form {
 
 // secondSlot returns the opcode of a dual instruction's second half.
 func (in *Inst) secondSlot() slot {
+	if in.format == encoding.VOPD3 {
+		return lookUp(in.mode.Target, encoding.VOPD3Y, int(in.get(bits{12, 6})))
+	}
 	return lookUp(in.mode.Target, encoding.VOPDY, int(in.get(bits{17, 5})))
 }

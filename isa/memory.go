@@ -11,6 +11,7 @@ func (in *Inst) scalarOffsetParts(immediate *modifierSpec) (hasRegister, hasImme
 		return in.isSet(useRegister) || !in.isSet(useImmediate), in.isSet(useImmediate)
 	}
 	hasRegister, hasImmediate = in.get(bits{57, 7}) != in.sourceNull(), in.get(immediate.at[0]) != 0
+	hasImmediate = hasImmediate || in.mode.Target == GFX1250
 	// With neither, gfx12 shows "0x0" and the others "null".
 	return hasRegister || !hasImmediate && in.generation() < 12, hasImmediate
 }

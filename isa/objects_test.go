@@ -32,11 +32,12 @@ var (
 var gpus = map[uint32]string{
 	0x30: "gfx908", 0x3f: "gfx90a", 0x4c: "gfx942", 0x4f: "gfx950", 0x36: "gfx1030", 0x37: "gfx1031", 0x41: "gfx1100",
 	0x46: "gfx1101", 0x47: "gfx1102", 0x43: "gfx1150", 0x4a: "gfx1151", 0x48: "gfx1200", 0x4e: "gfx1201",
+	0x49: "gfx1250", 0x5a: "gfx1251",
 }
 
 var (
 	wrongRegister = regexp.MustCompile(`/\*Invalid register[^*]*\*/`)
-	branchToLabel = regexp.MustCompile(`^(s_branch|s_cbranch_\w+|s_call_b64 \S+) [^\d\s]\S*$`)
+	branchToLabel = regexp.MustCompile(`^(s_branch|s_cbranch_\w+|s_call_[bi]64 \S+) [^\d\s]\S*$`)
 )
 
 // plainText takes from LLVM's text its remarks on registers of the wrong kind,
@@ -85,8 +86,13 @@ func compareFiles(t *testing.T, paths []string) {
 			target, err := isa.ParseTarget(gpu)
 			require.NoError(t, err)
 			require.NoError(t, os.WriteFile(scratch, image, 0o600))
-			// Any RDNA code can be read in either wave size.
-			for _, wave64 := range []bool{false, true}[:min(target.Generation()-8, 2)] {
+			modes := []bool{false}
+			if target == isa.GFX1250 {
+				decodeToEnd(t, path, image, isa.Mode{Target: target})
+			} else if target.Generation() > 9 {
+				modes = append(modes, true) // any RDNA code can be read in either wave size
+			}
+			for _, wave64 := range modes {
 				name := gpu + map[bool]string{true: " as wave64"}[wave64]
 				if tallies[name] == nil {
 					tallies[name] = newTally()
@@ -108,6 +114,35 @@ func compareFiles(t *testing.T, paths []string) {
 	for _, name := range slices.Sorted(maps.Keys(tallies)) {
 		tallies[name].check(t, name)
 		t.Logf("%s: LLVM rejects %d words", name, flawed[name])
+	}
+}
+
+// decodeToEnd checks lengths where LLVM cannot, because it rejects words and then loses
+// its place: every opcode must be known, and every branch must land on an instruction.
+func decodeToEnd(t *testing.T, path string, image []byte, mode isa.Mode) {
+	object, err := elf.NewFile(bytes.NewReader(image))
+	require.NoError(t, err, path)
+	code, err := object.Section(".text").Data()
+	require.NoError(t, err, path)
+	starts, targets, ends := map[uint64]bool{}, []uint64{}, 0
+	for pc := uint64(0); pc < uint64(len(code)); {
+		in, err := isa.Decode(code[pc:], mode)
+		require.NoError(t, err, "%s at %#x", path, pc)
+		if text := in.String(); strings.Contains(text, "/*") || strings.Contains(text, "invalid") {
+			require.Failf(t, "not understood", "%s at %#x: %s", path, pc, text)
+		}
+		if target, ok := in.BranchTarget(pc); ok {
+			targets = append(targets, target)
+		}
+		if in.Traits.Has(isa.EndProgram) {
+			ends++
+		}
+		starts[pc] = true
+		pc += uint64(in.Size)
+	}
+	require.Positive(t, ends, path)
+	for _, target := range targets {
+		require.True(t, starts[target], "%s: a branch to %#x", path, target)
 	}
 }
 

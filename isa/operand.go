@@ -1,7 +1,5 @@
 package isa
 
-import "github.com/attkit/attkit/isa/internal/encoding"
-
 // Kind is what an [Operand] is.
 type Kind uint8
 
@@ -18,7 +16,7 @@ const (
 	KindNull                      // reads as zero and discards what is written
 	KindInteger                   // an inline constant, in Value
 	KindFloat                     // an inline constant, in Float
-	KindLiteral                   // a word that follows the instruction, in Value
+	KindLiteral                   // a word that follows the instruction, or on gfx1250 two, in Value
 	KindImmediate                 // a field of the instruction, in Value
 	KindOff                       // not in use
 	KindInvalid                   // a reserved code, in Value
@@ -53,6 +51,7 @@ type Operand struct {
 	number     numberType
 	texts      uint8
 	generation uint8
+	wide       bool // a literal of two words
 }
 
 // Overlaps reports whether two operands have a register, or half of one, in common.
@@ -73,7 +72,7 @@ func (in Inst) Operands() []Operand {
 		return nil
 	}
 	operands := in.appendOperands(nil, in.slot)
-	if in.format == encoding.VOPD {
+	if in.format.IsDual() {
 		operands = in.appendOperands(operands, in.secondSlot())
 	}
 	return operands
@@ -129,6 +128,14 @@ func (in *Inst) readOperand(o *Operand, spec *operandSpec, f *form) bool {
 		in.readScalarOffset(o, spec, f)
 	case codeSegmentBase, codeGlobalAddress, codeScratchAddress:
 		in.readSegmentOperand(o, spec, value)
+	case codeFlatBase:
+		in.readScalar(o, value)
+		return o.Kind != KindNull
+	case codeTensorGroup:
+		in.readSource(o, spec, value)
+		return in.get(bits{80, 16}) != in.sourceNull()*0x101
+	case codeConstant64:
+		in.readLiteral64(o)
 	case codeExportSource:
 		if compressed := in.generation() < 11 && in.isSet(10); compressed {
 			value = in.get(bits{32 + (spec.at.Low-32)/16*8, 8})

@@ -40,7 +40,7 @@ func Parse(text string, size int, mode Mode) (Inst, error) {
 		return Inst{}, fmt.Errorf("%w %.60q for %v", ErrUnknownMnemonic, mnemonic, mode.Target)
 	}
 	in := Inst{Size: uint8(size), mode: mode, origin: parsed}
-	layout := encoding.Find(in.generation(), format)
+	layout := encoding.Find(mode.Target.family(), format)
 	layout.Stamp(&in.words, opcode)
 	in.setOpcode(layout)
 	if !in.parseArguments(args) {

@@ -37,6 +37,10 @@ func TestMatrixCycles(t *testing.T) {
 		{isa.GFX1100, "v_wmma_f32_16x16x16_f16", 32},
 		{isa.GFX1200, "v_wmma_f32_16x16x16_f16", 16},
 		{isa.GFX1200, "v_swmmac_f32_16x16x32_fp8_bf8", 8},
+		{isa.GFX1250, "v_wmma_scale_f32_32x16x128_f4", 8},
+		{isa.GFX1250, "v_wmma_f32_16x16x32_bf16", 0},
+		{isa.GFX1170, "v_swmmac_f32_16x16x32_fp8_bf8", 0},
+		{isa.GFX1170, "v_wmma_f32_16x16x16_f16", 0},
 		{isa.GFX950, "v_mfma_ld_scale_b32", 0},
 		{isa.GFX950, "v_add_f32_e32", 0},
 	} {
@@ -78,6 +82,6 @@ func TestParseErrors(t *testing.T) {
 
 func TestTargetsOf(t *testing.T) {
 	assert.Equal(t, []isa.Target{isa.GFX942, isa.GFX950}, isa.TargetsOf("v_mfma_f32_32x32x8_f16 a[0:15], v[0:1], v[2:3], 0"))
-	assert.Len(t, isa.TargetsOf("v_add_f32_e64_dpp"), 8)
+	assert.Len(t, isa.TargetsOf("v_add_f32_e64_dpp"), 10)
 	assert.Empty(t, isa.TargetsOf("mov"))
 }

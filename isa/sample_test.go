@@ -141,8 +141,8 @@ func TestOperandsAreThoseOfTheText(t *testing.T) {
 func TestClassesFollowNames(t *testing.T) {
 	prefixes := map[isa.Class]string{
 		isa.ClassSMEM: "s_", isa.ClassSALU: "s_", isa.ClassImmed: "s_", isa.ClassBranch: "s_branch s_cbranch_",
-		isa.ClassVMEM: "global_ scratch_ buffer_ tbuffer_ image_", isa.ClassFLAT: "flat_", isa.ClassLDS: "ds_ lds_",
-		isa.ClassVALU: "v_", isa.ClassBVH: "image_bvh ds_bvh", isa.ClassSilent: "s_delay_alu s_wait_alu exp",
+		isa.ClassVMEM: "global_ scratch_ buffer_ tbuffer_ image_ tensor_ cluster_", isa.ClassFLAT: "flat_", isa.ClassLDS: "ds_ lds_",
+		isa.ClassVALU: "v_", isa.ClassBVH: "image_bvh ds_bvh", isa.ClassSilent: "s_delay_alu s_wait_alu s_set_vgpr_msb exp",
 	}
 	for _, s := range readSamples(t) {
 		in, matches := s.decode(t), false
@@ -151,7 +151,8 @@ func TestClassesFollowNames(t *testing.T) {
 		}
 		assert.True(t, matches, "%s has class %v", s.Text, in.Class)
 		_, known := in.MatrixCycles()
-		assert.Equal(t, in.Traits.Has(isa.Matrix), known, "cycles of %s", s.Text)
+		published := s.mode.Target != isa.GFX1250 || in.Mnemonic() == "v_wmma_scale_f32_32x16x128_f4"
+		assert.Equal(t, in.Traits.Has(isa.Matrix) && published, known, "cycles of %s", s.Text)
 	}
 }
 
@@ -184,7 +185,7 @@ func BenchmarkDecodeAndPrint(b *testing.B) {
 
 // Loads and vector arithmetic write their first operand, and stores write none.
 func TestDestinations(t *testing.T) {
-	writesNothing := regexp.MustCompile(`^v_(cmpx|nop|clrexcp|pipeflush|illegal|mfma_ld)|\blds\b|_lds_|^image_sample\w* +off`)
+	writesNothing := regexp.MustCompile(`^v_(cmpx|nop|clrexcp|pipeflush|illegal|mfma_ld|wmma_ld)|\blds\b|_lds_|_to_lds|^image_sample\w* +off`)
 	for _, s := range readSamples(t) {
 		in := s.decode(t)
 		written := slices.IndexFunc(in.Operands(), func(o isa.Operand) bool { return o.Dest })

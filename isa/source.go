@@ -46,13 +46,21 @@ func (in *Inst) readSource(o *Operand, spec *operandSpec, code uint32) {
 		o.Kind, o.Count, o.Value = KindInteger, 0, firstNegative-1-int64(code)
 	case firstFloat <= code && code <= lastFloat:
 		o.Kind, o.Count, o.Float = KindFloat, 0, inlineFloats[code-firstFloat].value
-	case code == encoding.SourceLiteral && in.hasLiteral:
+	case code >= encoding.SourceLiteral64 && in.literalWords == 2:
+		in.readLiteral64(o)
+	case code == encoding.SourceLiteral64 && in.mode.Target == GFX1250:
+		o.Kind, o.Count, o.Value = KindInvalid, 0, int64(code)
+	case code == encoding.SourceLiteral && in.literalWords == 1:
 		o.Kind, o.Count, o.Value = KindLiteral, 0, int64(in.words[in.Size/4-1])
 	case code >= firstSpecial && code < encoding.SourceLiteral && specialSources[code-firstSpecial] != "":
 		o.Kind, o.Count, o.Register = KindSpecial, 1, uint16(code)
 	default:
 		o.Kind, o.Count, o.Value = KindInvalid, 0, int64(code)
 	}
+}
+
+func (in *Inst) readLiteral64(o *Operand) {
+	o.Kind, o.Count, o.Value, o.wide = KindLiteral, 0, int64(in.words[2])<<32|int64(in.words[1]), true
 }
 
 func (in *Inst) readVector(o *Operand, spec *operandSpec, number uint32) {

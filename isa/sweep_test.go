@@ -104,7 +104,7 @@ func sweep(t *testing.T, target survey.Target) {
 	}
 	known := 0
 	for round := range *rounds {
-		mode.Wave64 = round%4 == 2 && target.Generation > 9
+		mode.Wave64 = round%4 == 2 && target.HasWave64()
 		var probes []encoding.Words
 		for _, op := range opcodes {
 			for range steps {
@@ -160,6 +160,9 @@ func vary(rng *rand.Rand, op *survey.Opcode) encoding.Words {
 				sources = []encoding.Bits{{Low: 32, Width: 9}, {Low: 41, Width: 9}, {Low: 50, Width: 9}, {Low: 48, Width: 7}, {Low: 57, Width: 7}, {Low: 0, Width: 7}}
 			}
 			codes := []int{100 + rng.IntN(28), 124 + rng.IntN(4), 128 + rng.IntN(81), 235 + rng.IntN(20), 255, 255}
+			if op.Target.Family() == encoding.Gfx1250 && op.Layout.Words == 1 {
+				codes = append(codes, encoding.SourceLiteral64)
+			}
 			w.Set(sources[rng.IntN(len(sources))], uint32(codes[rng.IntN(len(codes))]))
 		}
 	}

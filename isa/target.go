@@ -3,6 +3,8 @@ package isa
 import (
 	"fmt"
 	"strings"
+
+	"github.com/attkit/attkit/isa/internal/encoding"
 )
 
 // Target is an instruction set. Several GPUs may share one. The zero value is
@@ -19,6 +21,8 @@ const (
 	GFX1100                   // RDNA 3
 	GFX1150                   // RDNA 3.5
 	GFX1200                   // RDNA 4
+	GFX1250                   // MI400
+	GFX1170                   // RDNA 4m
 	numTargets
 )
 
@@ -34,8 +38,10 @@ var targets = [numTargets]struct {
 	GFX950:  {"gfx950", 9, ""},
 	GFX1030: {"gfx1030", 10, "gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036 gfx10-3-generic"},
 	GFX1100: {"gfx1100", 11, "gfx1101 gfx1102 gfx1103 gfx11-generic"},
-	GFX1150: {"gfx1150", 11, "gfx1151 gfx1152 gfx1153"},
+	GFX1150: {"gfx1150", 11, "gfx1151 gfx1152 gfx1153 gfx1154"},
 	GFX1200: {"gfx1200", 12, "gfx1201 gfx12-generic"},
+	GFX1250: {"gfx1250", 12, "gfx1251"},
+	GFX1170: {"gfx1170", 11, "gfx1171 gfx1172"},
 }
 
 // ParseTarget returns the instruction set of a GPU named as LLVM names it, such
@@ -56,7 +62,7 @@ func ParseTarget(name string) (Target, error) {
 		}
 	}
 	return 0, fmt.Errorf("unsupported GPU %q: "+
-		"the supported ones are gfx908, gfx90a, gfx94x, gfx950, gfx103x, gfx110x, gfx115x and gfx120x", name)
+		"the supported ones are gfx908, gfx90a, gfx94x, gfx950, gfx103x, gfx110x, gfx115x, gfx117x, gfx120x and gfx125x", name)
 }
 
 // String returns the name of the set's first GPU, such as "gfx1200", or "unknown".
@@ -75,10 +81,17 @@ func (t Target) Generation() int {
 	return int(targets[t].generation)
 }
 
+func (t Target) family() encoding.Family {
+	if t == GFX1250 {
+		return encoding.Gfx1250
+	}
+	return encoding.Family(t.Generation())
+}
+
 // Mode is what must be known, besides its bytes, to read an instruction.
 type Mode struct {
 	Target Target
 	// Wave64 says that the kernel's waves have 64 lanes, so that lane masks take
-	// two registers. It changes only operands, and gfx9 always has 64 lanes.
+	// two registers. It changes only operands. gfx9 always has 64 lanes, and gfx1250 32.
 	Wave64 bool
 }

@@ -22,7 +22,7 @@ func (in Inst) AppendText(b []byte) []byte {
 	first := in.form(in.slot)
 	switch {
 	case first == nil:
-	case in.format != encoding.VOPD:
+	case !in.format.IsDual():
 		return in.appendForm(b, in.slot, first)
 	case in.secondSlot().form != 0:
 		b = append(in.appendForm(b, in.slot, first), " :: "...)
@@ -37,7 +37,7 @@ func (in Inst) AppendText(b []byte) []byte {
 
 func (in *Inst) appendForm(b []byte, s slot, f *form) []byte {
 	b = append(append(b, meanings[s.meaning].mnemonic...), f.suffix...)
-	if hasSampler := f.operands[3] != 0; in.format == encoding.MIMG && in.Size > 8 && hasSampler {
+	if hasSampler := f.operands[3] != 0; in.format == encoding.MIMG && in.Size > 8 && hasSampler && in.mode.Target != GFX1250 {
 		b = append(b, ' ') // as LLVM does
 	}
 	comma := false
@@ -97,7 +97,7 @@ func (o *Operand) appendText(b []byte) []byte {
 }
 
 func (o *Operand) isBareNumber() bool {
-	return o.Kind == KindInteger || o.Kind == KindFloat || o.Kind == KindLiteral && !couldBeInline(uint32(o.Value), o.number)
+	return o.Kind == KindInteger || o.Kind == KindFloat || o.Kind == KindLiteral && !o.wide && !couldBeInline(uint32(o.Value), o.number)
 }
 
 // appendBare prints an operand without what is applied to it.
@@ -128,6 +128,9 @@ func (o *Operand) appendBare(b []byte) []byte {
 	case KindLiteral:
 		if o.coding == codeConstant {
 			return appendHex(b, o.Value)
+		}
+		if o.wide {
+			return appendLiteral64(b, uint64(o.Value), o.number)
 		}
 		return appendLiteral(b, uint32(o.Value), o.number)
 	case KindImmediate:

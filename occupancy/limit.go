@@ -36,7 +36,7 @@ func LimitOf(chip string, n Needs) (Limit, bool) {
 		return Limit{}, false
 	}
 	cu, simds := facts.CU, gpu.SIMDsPerCU
-	if n.HalfUnit && facts.HasWGP {
+	if n.HalfUnit && facts.HasWGP && !facts.NoCUMode {
 		simds, cu.LDSBytes, cu.Barriers = simds/2, cu.LDSBytes/2, cu.Barriers/2
 	}
 	// A register of a 64-lane wave holds two of a 32-lane wave.

@@ -48,8 +48,10 @@ type Batch struct {
 
 // StreamInfo describes a stream as a whole.
 type StreamInfo struct {
-	// Generation is 9 (Instinct), or 10, 11 or 12 (Radeon).
+	// Generation is 9 (Instinct), 10 or 11 (Radeon), or 12 (Radeon and gfx1250).
 	Generation int
+	// Target is [isa.GFX1250] for a trace of that instruction set, and otherwise 0.
+	Target isa.Target
 	// TracedSA, TracedCU and the bit mask TracedSIMDs name the unit whose waves
 	// are traced in detail.
 	TracedSA, TracedCU, TracedSIMDs uint8

@@ -57,6 +57,9 @@ const (
 	ViewerDirectory DiagnosticKind = "viewer_directory" // an input is a viewer directory, not a raw trace
 	LeftOut         DiagnosticKind = "left_out"         // an export holds only a part of the trace
 	TimeUnit        DiagnosticKind = "time_unit"        // an export's times rest on an assumption
+
+	GraphicsWaves    DiagnosticKind = "graphics_waves"    // waves of graphics shaders are in the trace
+	UnverifiedFormat DiagnosticKind = "unverified_format" // no real capture has checked how the stream is read
 )
 
 // A DiagnosticRow is a diagnostic and its subject, as JSON and tables have them.

@@ -74,7 +74,13 @@ func ruleOf(inst isa.Inst, arch *gpu.Arch) *waitRule {
 			}
 		}
 		return rule
-	case begins("global_", "buffer_", "tbuffer_", "scratch_"):
+	case strings.Contains(name, "_async_"): // this and the next two are gfx1250's
+		return joins(isa.CounterAsync)
+	case begins("tensor_load", "tensor_store"):
+		return joins(isa.CounterTensor)
+	case begins("global_prefetch", "flat_prefetch"):
+		return nil
+	case begins("global_", "buffer_", "tbuffer_", "scratch_", "cluster_"):
 		return joins(memory)
 	case begins("flat_"):
 		return &waitRule{joins: []isa.Counter{flat}, disorders: []isa.Counter{memory, ds}}

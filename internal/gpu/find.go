@@ -15,9 +15,18 @@ func findArch(matches func(*Arch) bool) *Arch {
 	return unknown
 }
 
-// ArchOf returns the facts of a generation. Those of an unknown one are all zero.
+// ArchOf returns the facts of a generation's usual GPUs. Those of an unknown one are all zero.
 func ArchOf(generation int) *Arch {
 	return findArch(func(a *Arch) bool { return a.Generation == generation })
+}
+
+// ArchFor is ArchOf for a GPU whose instruction set may be known too, which tells
+// gfx1250 from the rest of its generation.
+func ArchFor(generation int, target isa.Target) *Arch {
+	if chip := OfTarget(target); chip.Generation == generation {
+		return chip.Arch
+	}
+	return ArchOf(generation)
 }
 
 // ArchOfHeader returns the facts of the GPUs whose HEADER token gives a version.

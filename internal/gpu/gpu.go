@@ -18,6 +18,7 @@ const (
 	WireGfx10
 	WireGfx11
 	WireGfx12
+	WireGfx1250
 )
 
 // An Arch holds what the GPUs of one generation and wire format share.
@@ -28,10 +29,20 @@ type Arch struct {
 	// HeaderVersions are the versions that the HEADER token of its streams may give.
 	// Without any, the hardware writes no header and the profiler adds one.
 	HeaderVersions []uint64
+	// Target is set if the wire format has one instruction set, which its generation does not tell.
+	Target isa.Target
+	// Unverified is set if no real stream has checked how the wire format is read.
+	Unverified bool
 
 	// HasWGP is set where compute units pair up as workgroup processors, in two shader
 	// arrays, and waves have 32 or 64 lanes. Otherwise they always have 64.
 	HasWGP bool
+	// Wave32Only is set where, despite HasWGP, waves always have 32 lanes.
+	Wave32Only bool
+	// NoCUMode is set where, despite HasWGP, a workgroup cannot be kept to half of one.
+	NoCUMode bool
+	// ManyUserSGPRs is set if COMPUTE_PGM_RSRC2 counts user SGPRs in 6 bits, not 5.
+	ManyUserSGPRs bool
 	// StoreCounter is set if stores have a wait counter apart from that of loads.
 	StoreCounter bool
 	// SplitCounters is set if LDS, scalar memory, samples and BVH each have a wait counter too.
@@ -83,9 +94,15 @@ var (
 		HasWGP: true, StoreCounter: true, SplitCounters: true, TracesPacketAddress: true,
 		TraceUnit: TraceUnit{BufferLimit: 16 << 30, FaultBit: 1 << 24, NeedsStablePower: true},
 	}
+	gfx1250 = &Arch{
+		Generation: 12, Wire: WireGfx1250, HeaderVersions: []uint64{5}, Target: isa.GFX1250, Unverified: true,
+		HasWGP: true, Wave32Only: true, NoCUMode: true, ManyUserSGPRs: true,
+		StoreCounter: true, SplitCounters: true, TracesPacketAddress: true,
+		TraceUnit: gfx12.TraceUnit,
+	}
 
 	// archs is in order of generation, with a generation's usual Arch first.
-	archs   = []*Arch{gfx9, gfx10, gfx11, gfx12}
+	archs   = []*Arch{gfx9, gfx10, gfx11, gfx12, gfx1250}
 	unknown = &Arch{}
 )
 
@@ -139,6 +156,10 @@ var (
 		WavesPerSIMD: 8, VGPRs: 512, VGPRBlock: 8, SGPRs: 800, LDSBytes: 160 << 10, LDSBlock: 1280, Barriers: 16,
 		VGPRGranule: 8, LDSGranule: 1280, UnifiedAGPRs: true,
 	}
+	cdna5 = CU{
+		WavesPerSIMD: 16, VGPRs: 512, VGPRBlock: 8, LDSBytes: 320 << 10, LDSBlock: 2048, Barriers: 32,
+		VGPRGranule: 8, LDSGranule: 2048,
+	}
 	rdna = CU{
 		WavesPerSIMD: 16, VGPRs: 512, VGPRBlock: 8, LDSBytes: 128 << 10, LDSBlock: 1024, Barriers: 32,
 		VGPRGranule: 4, LDSGranule: 512,
@@ -162,5 +183,7 @@ var chips = []Chip{
 	{Arch: gfx11, Target: isa.GFX1100, CU: rdna},
 	{Arch: gfx11, Target: isa.GFX1150, Names: []string{"gfx1151"}, CU: rdnaLarge},
 	{Arch: gfx11, Target: isa.GFX1150, CU: rdna},
+	{Arch: gfx11, Target: isa.GFX1170, CU: rdna},
 	{Arch: gfx12, Target: isa.GFX1200, CU: rdnaLarge},
+	{Arch: gfx1250, Target: isa.GFX1250, CU: cdna5},
 }

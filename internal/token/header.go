@@ -17,8 +17,8 @@ const BlockSize = 32
 // The reasons for which [Identify] refuses a stream.
 var (
 	ErrNotATrace   = errors.New("not a thread trace")
-	ErrUnsupported = errors.New("this is a gfx1250 (MI400) trace, which attkit cannot decode; " +
-		"it reads gfx9, gfx10.3, gfx11, gfx11.5 and gfx12")
+	ErrUnsupported = errors.New("this trace is from a GPU that is newer than this version of attkit, " +
+		"which reads gfx9, gfx10.3, gfx11, gfx11.5, gfx12 and gfx1250; give the ui_output directory that rocprofv3 wrote for it")
 )
 
 type notATrace string
@@ -42,11 +42,11 @@ func Identify(head []byte) (*gpu.Arch, error) {
 		return gpu.ArchOf(9), nil
 	}
 	if word&0x7f == 0b0010001 {
-		const gfx1250Version = 5
+		const nextVersion = 6
 		if arch := ArchOfHeader(word); arch.Known() {
 			return arch, nil
 		}
-		if RDNAVersion.Of(word) == gfx1250Version {
+		if RDNAVersion.Of(word) == nextVersion {
 			return nil, ErrUnsupported
 		}
 	}

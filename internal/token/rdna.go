@@ -42,6 +42,10 @@ const (
 	RDNAMiscPrefix  = 0b1010001
 )
 
+// Gfx11ComputeStage is the queue field of a compute wave's START on engine 0, where
+// that field gives the shader stage.
+const Gfx11ComputeStage = 6
+
 // RDNATimeBias is what a TIME token adds to its delta.
 const RDNATimeBias = 4
 
@@ -106,7 +110,7 @@ func newPC(size int) Spec {
 }
 
 func beforeGfx12() []Spec {
-	start := place(7, 3, 13, Named{"pipe", bits(21, 22)}, Named{"engine", bit(23)}, Named{"count", bits(25, 31)})
+	start := place(7, 3, 13, Named{"queue", bits(18, 20)}, Named{"pipe", bits(21, 22)}, Named{"engine", bit(23)}, Named{"count", bits(25, 31)})
 	return []Spec{
 		{Inst, "010", 20, bits(4, 6), []Named{{"slot", bits(8, 12)}, {"op", bits(13, 19)}, {"wide", bit(7)}}},
 		newPC(64),

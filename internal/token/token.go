@@ -71,12 +71,15 @@ const (
 	Misc
 	Util
 	Perf
+	TimeMedium
+	LDSConfig
 )
 
 var kindNames = [...]string{
 	"UNKNOWN", "NOP", "TIME", "STAMP", "HEADER", "INST", "VALU", "IMMED", "IMMED_MASK", "READY", "ISSUE", "NEW_PC",
 	"ALU_EXEC", "MEM_EXEC", "START", "START_LONG", "END", "ALLOC", "DATA", "DATA_SHORT", "LANES1", "LANES3", "REG",
 	"REG_CS", "REG_CS_PRIV", "REG_INIT", "EVENT", "EVENT_CS", "EVENT_GFX", "EVENT_SYNC", "MISC", "UTIL", "PERF",
+	"TIME_MEDIUM", "LDS_CONFIG",
 }
 
 func (k Kind) String() string { return kindNames[k] }
@@ -118,6 +121,9 @@ func (s *Spec) Field(name string) Field {
 type Format struct {
 	Wire       gpu.Wire
 	Generation int
+	// UnitBits divides the length of every token, and TimeBias is what a TIME token adds
+	// to its delta. gfx9 uses neither.
+	UnitBits, TimeBias int
 	// ByFirstByte gives the spec of a token from its first 8 bits.
 	ByFirstByte [256]*Spec
 	byKind      [len(kindNames)]*Spec
@@ -127,10 +133,13 @@ type Format struct {
 // lacks has the Kind Unknown and no fields.
 func (f *Format) Spec(kind Kind) *Spec { return f.byKind[kind] }
 
-var unknown = Spec{Kind: Unknown, Bits: 4}
-
 func newFormat(wire gpu.Wire, generation int, specs []Spec) *Format {
-	f := &Format{Wire: wire, Generation: generation}
+	return (&Format{Wire: wire, Generation: generation, UnitBits: 4, TimeBias: RDNATimeBias}).with(specs)
+}
+
+// with fills in the tables. A spec takes the prefix and kind of any before it.
+func (f *Format) with(specs []Spec) *Format {
+	unknown := Spec{Kind: Unknown, Bits: f.UnitBits}
 	for i := range f.ByFirstByte {
 		f.ByFirstByte[i] = &unknown
 	}

@@ -78,7 +78,7 @@ func (s *Stream) Add(b *record.Batch, visit func(*Wave, *record.Wave, *StepList)
 	s.batch, s.Kernels = b, reuse.Grown(s.Kernels, len(b.Kernels))
 	s.program.Update(b)
 	for i := range b.Dispatches {
-		s.kernel(b.Dispatches[i].Kernel).groupWaves = tracedWaves(&b.Dispatches[i], gpu.ArchOf(b.Info.Generation))
+		s.kernel(b.Dispatches[i].Kernel).groupWaves = tracedWaves(&b.Dispatches[i], gpu.ArchFor(b.Info.Generation, b.Info.Target))
 	}
 	for i := range b.Waves {
 		part := &b.Waves[i]

@@ -63,7 +63,7 @@ func tracedWaves(launch *record.Dispatch, arch *gpu.Arch) int {
 	switch {
 	case arch.TracesWholeCU:
 		return waves
-	case UsesWholeWGP(launch):
+	case UsesWholeWGP(launch) || arch.NoCUMode:
 		simds = gpu.SIMDsPerCU
 	}
 	return (waves + simds - 1) / simds

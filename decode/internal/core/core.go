@@ -85,7 +85,8 @@ func (c *Core) Reset(arch *gpu.Arch, config Config) {
 	}
 	b := &c.Batch
 	b.Reset()
-	b.Kernels, b.Code, b.Info, b.Time = make([]record.Address, 1), nil, record.StreamInfo{Generation: arch.Generation}, 0
+	b.Kernels, b.Code, b.Info, b.Time = make([]record.Address, 1), nil, record.StreamInfo{Generation: arch.Generation, Target: arch.Target}, 0
+	c.Faults.fit.unverified = arch.Unverified
 	c.Markers.active = config.MarkersEnabled
 }
 

@@ -14,6 +14,8 @@ type Faults struct {
 	Resident int64
 	// Restarts counts the times the hardware's clock went backwards.
 	Restarts int64
+	// GraphicsWaves counts the waves, on any CU, of graphics shaders.
+	GraphicsWaves int64
 	// Abandoned is set once the rest of the stream is known to be no trace.
 	Abandoned bool
 
@@ -25,6 +27,7 @@ type Faults struct {
 	stoppedWaves, unstitched, wavesWithoutCode int64
 	firstWithoutCode                           record.Address
 
+	fit    fit
 	others []record.Diagnostic
 }
 
@@ -130,7 +133,10 @@ func (f *Faults) Diagnostics() []record.Diagnostic {
 		f.unstitched, f.stoppedWaves)
 	add(f.Restarts, record.Note, record.ClockRestart,
 		"the GPU's clock goes backwards (times: %d), as when recordings are joined in one file; they are laid end to end", f.Restarts)
-	return list
+	add(f.GraphicsWaves, record.Note, record.GraphicsWaves,
+		"waves of graphics shaders ran too (%d); they count as an unknown kernel, apart from the compute shaders, and have no addresses",
+		f.GraphicsWaves)
+	return f.fit.appendNote(list)
 }
 
 func describe(a record.Address) string {

@@ -100,8 +100,11 @@ func (c *Core) Initiate(time int64, q record.Queue, initiator uint32) {
 		InvalidatesVectorCache: initiator&token.InitiatorInvalidateVector != 0,
 		RestoresContext:        initiator&token.InitiatorRestore != 0,
 	}
-	if c.chip.HasWGP && initiator&token.InitiatorWave32 != 0 {
+	if c.chip.Wave32Only || c.chip.HasWGP && initiator&token.InitiatorWave32 != 0 {
 		d.WaveSize = 32
+	}
+	if c.chip.ManyUserSGPRs {
+		d.UserSGPRs = int(rsrc2 >> 1 & 63)
 	}
 	if c.chip.SGPRs > 0 {
 		d.SGPRs = 16 * int(rsrc1>>7&7+1)

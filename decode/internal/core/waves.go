@@ -14,8 +14,10 @@ type Wave struct {
 	// Lingering keeps an ended wave from being delivered while it waits for an
 	// address that trails its end.
 	Lingering bool
-	Record    record.Wave
-	ended     bool
+	// Graphics is set for a wave of a graphics shader, whose code is not expected to be known.
+	Graphics bool
+	Record   record.Wave
+	ended    bool
 }
 
 // OpenWave starts an instruction-traced wave.
@@ -32,7 +34,7 @@ func (c *Core) OpenWave(time int64, place record.Place, kernel record.KernelID, 
 		}
 	}
 	w.Reset(time)
-	w.Hold, w.Lingering, w.ended = 1, false, false
+	w.Hold, w.Lingering, w.Graphics, w.ended = 1, false, false, false
 	w.Record = record.Wave{ID: c.nextWave, Place: place, Kernel: kernel, Workgroup: workgroup, Begin: time, First: true}
 	if kernel != 0 {
 		w.OpenAnchor(0)
@@ -71,6 +73,7 @@ func (c *Core) Flush() {
 			c.Batch.Waves = append(c.Batch.Waves, part)
 		}
 		w.Record.First = false
+		c.Faults.fit.instructions += int64(len(insts))
 		if progress.Ended {
 			c.countFaults(w)
 		}
@@ -100,7 +103,9 @@ func (c *Core) countFaults(w *Wave) {
 		f.cutWaves++
 	}
 	f.mismatches += int64(w.Mismatches)
+	f.fit.add(w)
 	switch {
+	case w.Graphics:
 	case !w.Entered && w.Unstitched > 0 && w.Record.Kernel != 0:
 		f.wavesWithoutCode++
 		if f.wavesWithoutCode == 1 {

@@ -1,5 +1,6 @@
-// Package rdna decodes the token stream of Radeon GPUs (gfx10.3 to gfx12).
-// docs/stream-rdna.md describes the format and the rules applied here.
+// Package rdna decodes the token stream of Radeon GPUs (gfx10.3 to gfx12), and that
+// of gfx1250, which grew out of it. docs/stream-rdna.md and docs/stream-gfx1250.md
+// describe the formats and the rules applied here.
 package rdna
 
 import (
@@ -36,10 +37,7 @@ type Decoder struct {
 // Decode implements [core.Decoder].
 func (d *Decoder) Decode(w *core.Window) int {
 	s := &d.scanner
-	d.window = w
-	if w.Offset == 0 {
-		d.Faults.CheckOpening(token.HeaderSize, noise, s.sample(w, 2*token.HeaderSize))
-	}
+	d.beginWindow(w)
 	limit := 2 * w.Limit()
 	hotLimit := limit - 2*core.Overrun
 	for s.Nibble < limit && !d.Faults.Abandoned {
@@ -50,14 +48,34 @@ func (d *Decoder) Decode(w *core.Window) int {
 		default:
 			d.common(hotLimit)
 		}
-		switch spec, word, at := s.Next(w, limit); {
-		case spec == nil:
-		case s.isBad(spec, word):
-			d.Faults.BadToken(w.Offset+int64(at/2), noise, func() core.Sample { return s.sample(w, at) })
-		default:
+		if spec, word, ok := d.next(w, limit); ok {
 			d.token(spec, word, s.Now)
 		}
 	}
+	return d.endWindow()
+}
+
+func (d *Decoder) beginWindow(w *core.Window) {
+	d.window = w
+	if w.Offset == 0 {
+		d.Faults.CheckOpening(token.HeaderSize, noise, d.scanner.sample(w, 2*token.HeaderSize))
+	}
+}
+
+// next returns the next token, unless it is bad or cut short.
+func (d *Decoder) next(w *core.Window, limit int) (spec *token.Spec, word uint64, ok bool) {
+	s := &d.scanner
+	spec, word, at := s.Next(w, limit)
+	if spec != nil && s.isBad(spec, word) {
+		d.Faults.BadToken(w.Offset+int64(at/2), noise, func() core.Sample { return s.sample(w, at) })
+		return nil, 0, false
+	}
+	return spec, word, spec != nil
+}
+
+// endWindow returns the number of bytes used.
+func (d *Decoder) endWindow() int {
+	s := &d.scanner
 	for i := range d.slots {
 		d.slots[i].updateCut()
 	}

@@ -12,7 +12,7 @@ type layout struct {
 	instSlot, instOp, instWide, instDelta bitField
 	start, end, data                      placeFields
 	startPipe, startEngine                token.Field
-	startCount                            token.Field
+	startCount, startQueue                token.Field
 	// lateReady is set where READY is written one cycle after it applies.
 	lateReady bool
 	// These are indexed by a token's first byte.
@@ -64,7 +64,7 @@ func newLayout(format *token.Format) *layout {
 		instSlot: unpack(inst.Field("slot")), instOp: unpack(inst.Field("op")),
 		instWide: unpack(inst.Field("wide")), instDelta: unpack(inst.Delta),
 		start: placeFieldsOf(start), end: placeFieldsOf(format.Spec(token.End)), data: placeFieldsOf(format.Spec(token.Data)),
-		startPipe: start.Field("pipe"), startEngine: start.Field("engine"), startCount: start.Field("count"),
+		startPipe: start.Field("pipe"), startEngine: start.Field("engine"), startCount: start.Field("count"), startQueue: start.Field("queue"),
 		lateReady: format.Generation < 12, shapes: shapesOf(format), openings: openings, deltas: deltas,
 		stampLost: uint32(stamp.Field("lost").Mask()), stampRealtime: uint32(stamp.Field("realtime").Mask()),
 	}

@@ -29,7 +29,7 @@ func (d *Decoder) startWave(spec *token.Spec, word uint64, time int64) {
 	}
 	switch count := d.startCount.Of(word); {
 	case count < 66 || count > 89:
-		d.launch(event)
+		d.launch(event, d.isGraphics(word))
 	case count == 66 || count == 67 || count == 70 || count == 71:
 		d.save(event.Place, time)
 	case count <= 75:
@@ -42,14 +42,24 @@ func (d *Decoder) occupy(event record.Occupancy) {
 	*d.locationAt(event.Place) = location(event.Kernel + 1)
 }
 
-func (d *Decoder) launch(event record.Occupancy) {
+// isGraphics reports whether a START is that of a graphics shader. Only gfx11's encoding is known.
+func (d *Decoder) isGraphics(word uint64) bool {
+	return d.Batch.Info.Generation == 11 && !d.startEngine.In(word) && d.startQueue.Of(word) != token.Gfx11ComputeStage
+}
+
+func (d *Decoder) launch(event record.Occupancy, graphics bool) {
 	if d.afterLoss && *d.locationAt(event.Place) != 0 {
 		d.EndResidence(event.Time-1, event.Place, 0)
 	}
-	event.Kernel = d.Kernel(event.Queue)
+	if graphics {
+		d.Faults.GraphicsWaves++ // the compute registers say nothing of its code
+	} else {
+		event.Kernel = d.Kernel(event.Queue)
+	}
 	d.occupy(event)
 	if s := d.tracedSlot(event.Place); s != nil {
 		s.open(d.OpenWave(event.Time, event.Place, event.Kernel, int(event.Workgroup)))
+		s.wave.Graphics = graphics
 	}
 }
 

@@ -52,7 +52,7 @@ func (s *scanner) Next(w *core.Window, limit int) (spec *token.Spec, word uint64
 		size := spec.Bits / 4
 		switch {
 		case spec.Kind == token.Nop:
-			s.Nibble = min(at+bits.TrailingZeros64(word)/4, 2*w.Len)
+			s.Nibble = min(at+max(size, bits.TrailingZeros64(word)/4&^(size-1)), 2*w.Len)
 			return spec, word, at
 		case s.continued && word&1 != 0:
 			s.Nibble = min(at+2, 2*w.Len)
@@ -65,7 +65,10 @@ func (s *scanner) Next(w *core.Window, limit int) (spec *token.Spec, word uint64
 		s.continued = spec.Kind == token.StartLong && s.Format.Generation == 12
 		s.Now += int64(spec.Delta.Of(word))
 		if spec.Kind == token.Time {
-			s.Now += token.RDNATimeBias
+			s.Now += int64(s.Format.TimeBias)
+		} else if spec.Kind == token.VALU && spec.Delta == 0 {
+			_, delta := token.Gfx1250VALU(token.Gfx1250VALUCode.Of(word))
+			s.Now += delta
 		} else if spec.Kind == token.Stamp && s.stampMeaning(word) == longDelta {
 			s.Now += int64(s.stamp.value.Of(word))
 		}

@@ -127,9 +127,14 @@ func (d *Decoder) inst(word uint64, time int64) {
 	if op.effect >= waits {
 		d.takeReadyAhead(d.scanner.Nibble, time)
 	}
+	d.apply(s, op, int64(op.cycles)<<(d.instWide.Of(word)&1), time)
+}
+
+// apply takes an INST token's op. An instruction that it issues takes the given cycles.
+func (d *Decoder) apply(s *slot, op *op, cycles, time int64) {
 	switch op.effect {
 	case issues, jumps:
-		s.issue(time, op.category, int64(op.cycles)<<(d.instWide.Of(word)&1))
+		s.issue(time, op.category, cycles)
 		if op.effect == jumps && s.running != nil {
 			s.running.OpenAnchor(len(s.running.Insts))
 		}

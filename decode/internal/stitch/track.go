@@ -134,6 +134,18 @@ func (t *Track) Shorten(cycles int64) {
 	}
 }
 
+// Rewind takes the mark back to a time, or as far as the timeline is still undelivered.
+func (t *Track) Rewind(time int64) {
+	t.CloseSegment()
+	var cycles int64
+	for i := len(t.States) - 1; i >= 0 && cycles < t.Mark-time; i-- {
+		cycles = min(t.Mark-time, cycles+t.States[i].Duration)
+	}
+	t.Shorten(cycles)
+	t.Mark -= cycles
+	t.Since = t.Mark
+}
+
 // OpenAnchor announces that the hardware will report the address of Insts[index].
 func (t *Track) OpenAnchor(index int) {
 	t.hasAnchors = true

@@ -264,10 +264,14 @@ func (w *walk) match(i int, code *isa.Inst) {
 		}
 		retimeScaled(inst, before, after)
 	}
+	wide := code.Traits.Has(isa.WideMove)
+	if wide && !w.anchored {
+		inst.Duration = max(inst.Duration, inst.Stall+2)
+	}
 	w.anchored = false
 
 	switch {
-	case w.mayBeUntraced(code) || !reportsAs(code, inst.Category):
+	case wide || w.mayBeUntraced(code) || !reportsAs(code, inst.Category):
 	case scaled:
 		w.nodes[id][inst.Category] = -link(w.cursor)
 	default:

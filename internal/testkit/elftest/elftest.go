@@ -15,6 +15,7 @@ const (
 	GFX1100 = 0x41
 	GFX1201 = 0x4e
 	GFX1250 = 0x49
+	GFX1010 = 0x33 // not supported
 )
 
 // Object describes an ELF file.

@@ -76,10 +76,13 @@ func (s *Stream) Bytes() []byte {
 	} else {
 		spec := s.format.Spec(token.Header)
 		w.put(spec, s.header(spec, Fields{
-			"version": uint64(s.format.Generation - 8), "sa": uint64(s.Traced.SA), "cu": uint64(s.Traced.CU), "simd": uint64(s.Traced.SIMD),
+			"version": s.version(), "sa": uint64(s.Traced.SA), "cu": uint64(s.Traced.CU), "simd": uint64(s.Traced.SIMD),
 		}))
 	}
 	for _, t := range s.tokens {
+		if s.gfx1250() && w.putGfx1250(&t) {
+			continue
+		}
 		delta := advance(t.time, t.spec.Delta.Max())
 		w.put(t.spec, t.word|delta<<t.spec.Delta.Low())
 	}
@@ -99,6 +102,7 @@ type writer struct {
 	bytes  []byte
 	odd    bool // the last byte's high nibble is free
 	now    int64
+	recent token.Recent
 }
 
 func (w *writer) put(spec *token.Spec, word uint64) {
@@ -147,9 +151,11 @@ func (w *writer) advanceRDNA(time int64, maxDelta uint64) uint64 {
 	gap := uint64(time - w.now)
 	for gap > maxDelta {
 		step := min(gap, w.format.Spec(token.Stamp).Field("value").Max())
-		switch short := gap - token.RDNATimeBias; {
+		switch short := gap - uint64(w.format.TimeBias); {
 		case short <= w.format.Spec(token.Time).Delta.Max():
 			w.putKind(token.Time, short, nil)
+		case gap <= w.format.Spec(token.TimeMedium).Delta.Max():
+			w.putKind(token.TimeMedium, gap, nil)
 		case w.format.Generation == 10:
 			w.putKind(token.Stamp, 0, Fields{"type": token.Gfx10StampDelta, "value": step})
 		default:

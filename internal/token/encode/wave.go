@@ -1,6 +1,7 @@
 package encode
 
 import (
+	"github.com/attkit/attkit/internal/gpu"
 	"github.com/attkit/attkit/internal/token"
 	"github.com/attkit/attkit/record"
 )
@@ -35,6 +36,9 @@ func (w Wave) Token(time int64, kind token.Kind, fields Fields) {
 		if w.stream.format.Spec(kind).Field(name) != 0 {
 			all[name] = uint64(value)
 		}
+	}
+	if w.stream.format.Wire == gpu.WireGfx11 && (kind == token.Start || kind == token.StartLong) {
+		all["queue"] = token.Gfx11ComputeStage
 	}
 	for name, value := range fields {
 		all[name] = value
@@ -86,6 +90,8 @@ func (w Wave) Issue(time int64, category record.Category) {
 	switch op, known := ops[category]; {
 	case known:
 		w.Op(time, op)
+	case category == record.CategoryVALU && w.stream.gfx1250():
+		w.Op(time, gfx1250VALUOp)
 	case category == record.CategoryVALU:
 		w.Token(time, token.VALU, nil)
 	case category != record.CategoryImmed:

@@ -22,9 +22,12 @@ const (
 	VOPC
 	VOP3
 	VOP3P
-	VOP3PX // gfx950: a scale word pair and a matrix instruction, as one
-	VOPD   // a dual instruction, by the opcode of its first half
-	VOPDY  // the same, by the opcode of its second half
+	VOP3PX   // gfx950, gfx1250: a scale word pair and a matrix instruction, as one
+	VOP3PX16 // gfx1250: the same with scales for blocks of 16
+	VOPD     // a dual instruction, by the opcode of its first half
+	VOPDY    // the same, by the opcode of its second half
+	VOPD3    // gfx1250: a dual instruction with three sources, by its first half
+	VOPD3Y   // the same, by its second half
 	VINTRP
 	VINTERP
 	LDSDIR
@@ -41,11 +44,21 @@ const (
 )
 
 var formatNames = [NumFormats]string{
-	"NONE", "SOP1", "SOP2", "SOPC", "SOPK", "SOPP", "SMEM", "VOP1", "VOP2", "VOPC", "VOP3", "VOP3P", "VOP3PX", "VOPD", "VOPDY",
-	"VINTRP", "VINTERP", "LDSDIR", "DS", "FLAT", "SCRATCH", "GLOBAL", "MUBUF", "MTBUF", "MIMG", "VSAMPLE", "EXP",
+	"NONE", "SOP1", "SOP2", "SOPC", "SOPK", "SOPP", "SMEM", "VOP1", "VOP2", "VOPC", "VOP3", "VOP3P", "VOP3PX", "VOP3PX16",
+	"VOPD", "VOPDY", "VOPD3", "VOPD3Y", "VINTRP", "VINTERP", "LDSDIR", "DS", "FLAT", "SCRATCH", "GLOBAL", "MUBUF", "MTBUF", "MIMG", "VSAMPLE", "EXP",
 }
 
 func (f Format) String() string { return formatNames[f] }
+
+// IsScaled reports whether the format joins a scale load and a matrix instruction.
+func (f Format) IsScaled() bool { return f == VOP3PX || f == VOP3PX16 }
+
+// IsDual reports whether the format is the first half of a dual instruction. The
+// second half's format is the next one.
+func (f Format) IsDual() bool { return f == VOPD || f == VOPD3 }
+
+// IsSecondHalf reports whether the format is the second half of a dual instruction.
+func (f Format) IsSecondHalf() bool { return f == VOPDY || f == VOPD3Y }
 
 // Words holds an instruction, the longest of which has five words.
 type Words [5]uint32
@@ -92,24 +105,37 @@ func (l *Layout) Opcodes() int { return 1 << (l.Op.Width + l.OpHigh.Width) }
 // leaves its other bits alone.
 func (l *Layout) Stamp(w *Words, opcode int) {
 	w[0] = w[0]&^l.Mask | l.Match
-	if l.Format == VOP3PX {
-		w[2] = w[2]&^ScaledMask | ScaledMatch
+	if l.Format.IsScaled() {
+		w[2] = w[2]&^l.prefixMask() | l.Match&l.prefixMask()
 	}
 	w.Set(l.Op, uint32(opcode))
 	w.Set(l.OpHigh, uint32(opcode)>>l.Op.Width)
 }
 
-// The third word of a VOP3PX instruction starts an ordinary VOP3P one.
-const ScaledMask, ScaledMatch = 0xff800000, 0xd3800000
+// prefixMask has the bits that make a word of a scaled layout start a VOP3P instruction.
+func (l *Layout) prefixMask() uint32 { return ^uint32(0) << (l.Op.Low&31 + l.Op.Width) }
 
-// Layouts lists the formats of a generation (9 to 12).
-func Layouts(generation int) []Layout {
-	return slices.Concat(common[:], specific[generation-9])
+// MatchesScaled reports whether words are this scaled layout's scale load, followed
+// by the start of a VOP3P instruction.
+func (l *Layout) MatchesScaled(w *Words) bool {
+	return w[0]&l.Mask == l.Match && (w[2]^l.Match)&l.prefixMask() == 0
 }
 
-// Find returns a generation's layout of a format, or nil if it has none.
-func Find(generation int, f Format) *Layout {
-	for _, all := range [...][]Layout{common[:], specific[generation-9]} {
+// A Family is the instruction sets that share their layouts. Its number is that of
+// their generation, for all but gfx1250's.
+type Family int
+
+// Gfx1250 is the family of gfx1250, which is of generation 12.
+const Gfx1250 Family = 13
+
+// Layouts lists the formats of a family.
+func Layouts(family Family) []Layout {
+	return slices.Concat(common[:], specific[family-9])
+}
+
+// Find returns a family's layout of a format, or nil if it has none.
+func Find(family Family, f Format) *Layout {
+	for _, all := range [...][]Layout{common[:], specific[family-9]} {
 		for i := range all {
 			if all[i].Format == f {
 				return &all[i]
@@ -120,12 +146,12 @@ func Find(generation int, f Format) *Layout {
 }
 
 // Identify returns the layout of the instruction that starts with a word, or
-// nil. It never answers VOPDY, or VOP3PX, whose first half is also a VOP3P
-// instruction.
-func Identify(generation int, word uint32) *Layout {
+// nil. It never answers a second half, or a scaled format, whose first half is also
+// a VOP3P instruction.
+func Identify(family Family, word uint32) *Layout {
 	all := common[:]
 	if word>>30 == 3 {
-		all = specific[generation-9]
+		all = specific[family-9]
 	}
 	for i := range all {
 		if word&all[i].Mask == all[i].Match {

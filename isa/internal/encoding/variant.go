@@ -19,6 +19,7 @@ const (
 	SourceDPP8FetchInactive = 234
 	SourceSDWA              = 249
 	SourceDPP16             = 250
+	SourceLiteral64         = 254 // gfx1250: two words
 	SourceLiteral           = 255
 )
 

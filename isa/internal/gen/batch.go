@@ -42,7 +42,10 @@ func learnTarget(t survey.Target) ([]*opcode, error) {
 
 	var errs []error
 	shared := map[string]*table{}
-	for wave := range min(t.Generation-8, 2) {
+	for wave := range 2 {
+		if wave == 1 && !t.HasWave64() {
+			break
+		}
 		var lessons []iter.Seq[*question]
 		for _, op := range found {
 			lessons = append(lessons, func(yield func(*question) bool) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	gofmt "go/format"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -37,11 +38,11 @@ func (p *pool) declare(name, element string) string {
 
 type emitter struct{ meanings, forms, operands, modifiers, texts, sizes pool }
 
-func emit(dir string, targets [][]*opcode) error {
+func emit(dir string, sets map[string][]*opcode) error {
 	var e emitter
 	// Meanings are sorted, so that Parse can search them.
 	var rows []string
-	for _, op := range slices.Concat(targets...) {
+	for _, op := range slices.Concat(slices.Collect(maps.Values(sets))...) {
 		rows = append(rows, meaningOf(op.Opcode))
 	}
 	slices.Sort(rows)
@@ -49,8 +50,8 @@ func emit(dir string, targets [][]*opcode) error {
 		e.meanings.add(row)
 	}
 	slots := "var slots = [numTargets][encoding.NumFormats][]slot{\n"
-	for _, all := range targets {
-		slots += fmt.Sprintf("%s: {\n%s},\n", strings.ToUpper(all[0].Target.Name), e.slots(all))
+	for _, name := range slices.Sorted(maps.Keys(sets)) {
+		slots += fmt.Sprintf("%s: {\n%s},\n", strings.ToUpper(name), e.slots(sets[name]))
 	}
 	const imports = "import \"github.com/attkit/attkit/isa/internal/encoding\"\n\n"
 	return errors.Join(

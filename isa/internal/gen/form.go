@@ -14,7 +14,7 @@ import (
 // same names in package isa, with that package's constants as strings.
 type form struct {
 	suffix    string
-	constant  bool
+	constant  int // words
 	operands  []*operandSpec
 	modifiers []*modifierSpec
 }
@@ -58,7 +58,10 @@ func (l *learner) learn(wave64 bool) (*form, error) {
 	if wave64 && (l.seed == nil || slices.Equal(l.seed.operands, read(l.Own(l.Line.Text)).operands)) {
 		return nil, nil
 	}
-	f := &form{suffix: l.Suffix, constant: l.Variant == encoding.Plain && len(l.Line.Code) > 4*int(l.Layout.Words)}
+	f := &form{suffix: l.Suffix}
+	if l.Variant == encoding.Plain {
+		f.constant = len(l.Line.Code)/4 - int(l.Layout.Words)
+	}
 	if coding, ok := wholeOperands[l.Mnemonic]; ok {
 		f.operands = []*operandSpec{{coding: coding, at: encoding.Bits{Width: 16}}}
 		return f, nil
@@ -123,6 +126,11 @@ func (l *learner) modifierNames() []string {
 func (l *learner) is(formats ...encoding.Format) bool {
 	return slices.Contains(formats, l.Layout.Format)
 }
+
+// isImage is false for gfx1250's tensor transfers, which have the format of images.
+func (l *learner) isImage() bool { return l.is(encoding.MIMG, encoding.VSAMPLE) && !l.isGfx1250() }
+
+func (l *learner) isGfx1250() bool { return l.Target.Family() == encoding.Gfx1250 }
 
 func (l *learner) named(prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(l.Mnemonic, p) })

@@ -16,6 +16,10 @@ func (l *learner) immediate(i int, spec *operandSpec) error {
 	}
 	top := bits[len(bits)-1]
 	spec.at = encoding.Bits{Low: bits[0], Width: top - bits[0] + 1}
+	if spec.at.Width == 64 {
+		spec.coding, spec.number, spec.at = "codeConstant64", "numberFloat64", encoding.Bits{}
+		return nil
+	}
 	// names reads the operand, less its brackets, for each value of its low bits.
 	names := func(width int, name func(string) string) {
 		spec.texts = &table{}

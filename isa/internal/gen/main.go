@@ -14,11 +14,9 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"flag"
 	"log"
-	"slices"
 	"sync"
 
 	"github.com/attkit/attkit/isa/internal/survey"
@@ -45,21 +43,12 @@ func main() {
 	if err := errors.Join(errs...); err != nil {
 		log.Fatal(err)
 	}
-	addHalfMoves(learned[len(learned)-2], &learned[len(learned)-1])
-	if err := emit(*dir, learned); err != nil {
+	sets := map[string][]*opcode{}
+	for i, t := range survey.Targets {
+		sets[t.Name] = learned[i]
+	}
+	derive(sets)
+	if err := emit(*dir, sets); err != nil {
 		log.Fatal(err)
 	}
-}
-
-// addHalfMoves gives gfx1200 two opcodes that it shares with gfx1150, but that
-// LLVM knows for it only in a mode which is off by default.
-func addHalfMoves(gfx1150 []*opcode, gfx1200 *[]*opcode) {
-	for _, op := range gfx1150 {
-		if op.Mnemonic == "v_mov_b16" || op.Mnemonic == "v_swap_b16" {
-			*gfx1200 = append(*gfx1200, op)
-		}
-	}
-	slices.SortStableFunc(*gfx1200, func(a, b *opcode) int {
-		return cmp.Or(cmp.Compare(a.Layout.Format, b.Layout.Format), cmp.Compare(a.Number, b.Number))
-	})
 }

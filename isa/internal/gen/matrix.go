@@ -46,6 +46,8 @@ var timings = []timing{
 	{"gfx1100 gfx1150", `v_wmma_.*_(b?f16|iu8)`, 32, 0},
 	{"gfx1200", `v_(wmma|swmmac)_.*_b?f16`, 16, 0},
 	{"gfx1200", `v_(wmma|swmmac)_.*_(iu[48]|[fb][pf]8)`, 8, 0},
+	// AMD publishes no table for gfx1250. This figure is from a real trace.
+	{"gfx1250", `v_wmma_scale_f32_32x16x128_f4`, 8, 0},
 }
 
 func timingOf(op *survey.Opcode) timing {

@@ -62,7 +62,7 @@ func (l *learner) operand(i int) (*operandSpec, error) {
 		if text == "vcc" {
 			spec.count = 2
 		}
-	case text == "off" || i == 1 && l.is(encoding.MIMG, encoding.VSAMPLE):
+	case text == "off" || i == 1 && l.isImage():
 		spec.coding, spec.at, spec.count = "codeVector", l.addressField(), reg.count
 	case reg.file != "":
 		if err := l.register(i, reg, spec); err != nil {
@@ -111,7 +111,8 @@ func (l *learner) register(i int, seed register, spec *operandSpec) error {
 		spec.coding, spec.at = "codeSource", encoding.Bits{Low: uint8(low + spec.shift), Width: uint8(7 - spec.shift)}
 		if l.isSourceField(spec.at.Low) {
 			spec.at.Width = 9
-		} else if l.flipped(i, uint8(low+7)) == "0" || l.is(encoding.SOP1, encoding.SOP2, encoding.SOPC) && low < 16 {
+		} else if l.flipped(i, uint8(low+7)) == "0" || l.is(encoding.VOPD3, encoding.VOPD3Y) ||
+			l.is(encoding.SOP1, encoding.SOP2, encoding.SOPC) && low < 16 {
 			spec.at.Width = 8
 		} else if l.is(encoding.VOP3) && low == 0 || l.is(encoding.VOP1) { // in place of a vector destination
 			spec.at.Width = 8
@@ -152,7 +153,9 @@ func (l *learner) isSourceField(low uint8) bool {
 		return low == 0
 	case encoding.VOPD, encoding.VOPDY:
 		return low%32 == 0
-	case encoding.VOP3, encoding.VOP3P, encoding.VOP3PX, encoding.VINTERP:
+	case encoding.VOPD3, encoding.VOPD3Y:
+		return low == 0 || low == 32
+	case encoding.VOP3, encoding.VOP3P, encoding.VOP3PX, encoding.VOP3PX16, encoding.VINTERP:
 		return slices.Contains([]uint8{32, 41, 50}, low%64)
 	}
 	return false
@@ -183,6 +186,8 @@ func (l *learner) numberType(i int, spec *operandSpec) string {
 	switch {
 	case inline == "0x3118":
 		return "numberInt16"
+	case inline == "0x3e22f983":
+		return "numberBits"
 	case inline == "0.15915494309189532" && one == "0x1":
 		return "numberFloat64"
 	case inline == "0.15915494309189532":
@@ -201,7 +206,9 @@ func (l *learner) numberType(i int, spec *operandSpec) string {
 
 // specialise gives their own coding to the operands that no single flip explains.
 func (l *learner) specialise(i int, spec *operandSpec) {
-	segmented := l.is(encoding.GLOBAL, encoding.SCRATCH)
+	// On gfx1250 a flat address can have a scalar base too.
+	based := l.is(encoding.GLOBAL) && !l.named("tensor_") || l.is(encoding.FLAT) && l.isGfx1250()
+	segmented := based || l.is(encoding.SCRATCH)
 	switch {
 	case l.is(encoding.VOPDY) && i == 0:
 		spec.coding, spec.at = "codeSecondDest", encoding.Bits{Low: 49, Width: 7}
@@ -209,13 +216,17 @@ func (l *learner) specialise(i int, spec *operandSpec) {
 		spec.coding = "codeSDWAMask"
 	case l.is(encoding.SMEM) && l.seed.modifiers["offset"] != "" && spec.at.Low == 57:
 		spec.coding = "codeScalarOffset"
+	case l.is(encoding.FLAT) && based && spec.coding == "codeSource":
+		spec.coding, spec.at.Width = "codeFlatBase", 7
 	case segmented && spec.coding == "codeSource":
 		spec.coding, spec.at.Width = "codeSegmentBase", 7
-	case l.is(encoding.GLOBAL) && spec.at == l.addressField():
+	case based && spec.at == l.addressField():
 		spec.coding = "codeGlobalAddress"
 	case l.is(encoding.SCRATCH) && spec.at == l.addressField() && l.operandBits(i, func(register) bool { return true }) == nil:
 		spec.coding = "codeScratchAddress"
-	case l.is(encoding.MIMG, encoding.VSAMPLE) && i == 1:
+	case l.is(encoding.MIMG) && !l.isImage() && i >= 2:
+		spec.coding = "codeTensorGroup"
+	case l.isImage() && i == 1:
 		spec.coding = "codeImageAddress"
 	case l.is(encoding.EXP):
 		spec.coding = "codeExportSource"
@@ -234,12 +245,13 @@ func (l *learner) destination(i int, spec *operandSpec) uint8 {
 		writes = i == 0 || i == 1 && (spec.coding == "codeVCC" || strings.Contains(l.Mnemonic, "swap"))
 	case encoding.VOP3, encoding.VOP3P:
 		writes = low < 32 || strings.Contains(l.Mnemonic, "swap")
-	case encoding.VOP3PX, encoding.VOPD, encoding.VOPDY, encoding.VINTRP, encoding.VINTERP, encoding.LDSDIR:
+	case encoding.VOP3PX, encoding.VOP3PX16, encoding.VOPD, encoding.VOPDY, encoding.VOPD3, encoding.VOPD3Y,
+		encoding.VINTRP, encoding.VINTERP, encoding.LDSDIR:
 		writes = i == 0
 	case encoding.DS:
 		writes = low == 56
 	case encoding.FLAT, encoding.GLOBAL, encoding.SCRATCH:
-		writes = l.Target.Generation < 12 && low == 56 || l.Target.Generation == 12 && low == 32
+		writes = l.Target.Generation < 12 && low == 56 || l.Target.Generation == 12 && low == 32 && !l.named("global_load_async", "cluster_load_async")
 	case encoding.SMEM, encoding.MUBUF, encoding.MTBUF, encoding.MIMG, encoding.VSAMPLE:
 		isData := i == 0 && (spec.coding == "codeVector" && low != l.addressField().Low || l.is(encoding.SMEM) && low == 6)
 		if isData && strings.Contains(l.Mnemonic, "_atomic_") {

@@ -3,8 +3,6 @@ package main
 import (
 	"slices"
 	"strings"
-
-	"github.com/attkit/attkit/isa/internal/encoding"
 )
 
 // learnSizes tabulates the size of a vector operand that depends on other fields.
@@ -51,8 +49,10 @@ func (l *learner) learnSizes(i int, spec *operandSpec) {
 // bits matter only together and single flips would miss them.
 func (l *learner) sizingModifiers(i int) []string {
 	switch {
-	case l.is(encoding.MIMG, encoding.VSAMPLE):
+	case l.isImage():
 		return map[int][]string{0: {"dmask", "d16", "tfe"}, 1: {"dim", "a16"}}[i]
+	case strings.HasSuffix(l.Mnemonic, "_f8f6f4") && l.isGfx1250():
+		return map[int][]string{1: {"matrix_a_fmt"}, 2: {"matrix_b_fmt"}}[i]
 	case strings.HasSuffix(l.Mnemonic, "_f8f6f4"):
 		return map[int][]string{1: {"cbsz"}, 2: {"blgp"}}[i]
 	}

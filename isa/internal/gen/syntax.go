@@ -11,7 +11,9 @@ import (
 var modifierOrder = strings.Fields(`
 	format dmask dim unorm idxen offen offset offset0 offset1 scale_offset gds
 	glc sc0 slc nt dlc scc sc1 th nv lds r128 a16 tfe lwe da d16
-	high bitop3 op_sel op_sel_hi byte_sel index_key cbsz abid blgp neg neg_lo neg_hi clamp omod
+	high bitop3 op_sel op_sel_hi byte_sel scale_sel index_key cbsz abid blgp
+	matrix_a_fmt matrix_b_fmt matrix_a_scale matrix_b_scale matrix_a_scale_fmt matrix_b_scale_fmt matrix_a_reuse matrix_b_reuse
+	neg neg_lo neg_hi clamp omod
 	dst_sel dst_unused src0_sel src1_sel dpp8 dpp_ctrl row_mask bank_mask bound_ctrl fi
 	wait_exp wait_vdst wait_va_vdst wait_vm_vsrc done compr vm row_en`)
 

@@ -20,7 +20,7 @@ func (t Target) Probe(wave64 bool, probes []encoding.Words) ([]objdump.Line, err
 }
 
 func (t Target) crashes(w *encoding.Words) bool {
-	layout := encoding.Identify(t.Generation, w[0])
+	layout := encoding.Identify(t.Family(), w[0])
 	if layout == nil {
 		return false
 	}

@@ -5,11 +5,16 @@ import "github.com/attkit/attkit/isa/internal/encoding"
 // The three source fields of a VOP3 instruction's second word, holding v0.
 const source0, source1, source2 = 0x100, 0x100 << 9, 0x100 << 18
 
+type list = []encoding.Words
+
 // seeds returns the operand bits to try with each opcode of a format, best
 // first. LLVM insists on particular values in fields that an opcode does not
 // use, and on some flags.
-func seeds(generation int, f encoding.Format) []encoding.Words {
-	type list = []encoding.Words
+func seeds(t Target, f encoding.Format) []encoding.Words {
+	if own := gfx1250Seeds(t, f); own != nil {
+		return own
+	}
+	generation := t.Generation
 	switch f {
 	case encoding.VOP1, encoding.VOP2, encoding.VOPC:
 		return list{{source0}, {}}
@@ -20,7 +25,7 @@ func seeds(generation int, f encoding.Format) []encoding.Words {
 		}
 	case encoding.VOP3P:
 		const opSelHi0, opSelHi1 = 1 << 14, 3 << 27
-		return product(seeds(generation, encoding.VOP3), list{{}, {opSelHi0, opSelHi1}})
+		return product(seeds(t, encoding.VOP3), list{{}, {opSelHi0, opSelHi1}})
 	case encoding.VOP3PX:
 		const scaled = 1 << 11
 		return list{{0, source0 | source1, scaled, source0 | source1 | source2}}
@@ -59,6 +64,27 @@ func seeds(generation int, f encoding.Format) []encoding.Words {
 		return list{{allChannels}}
 	}
 	return list{{}}
+}
+
+// gfx1250Seeds returns nil for other targets, and for the formats that are as on gfx1200.
+func gfx1250Seeds(t Target, f encoding.Format) []encoding.Words {
+	if t.Family() != encoding.Gfx1250 {
+		return nil
+	}
+	const opSelHi0, opSelHi1, sources = 1 << 14, 3 << 27, source0 | source1 | source2
+	switch f {
+	case encoding.VOP3P:
+		return product(seeds(t, encoding.VOP3), list{{}, {opSelHi0, opSelHi1}, {0, opSelHi1}})
+	case encoding.VOP3PX, encoding.VOP3PX16:
+		return list{{0, sources, 0, sources}, {0, sources, opSelHi0, sources | opSelHi1}}
+	case encoding.VOPD3, encoding.VOPD3Y:
+		const moveAndMove = 8<<18 | 8<<12
+		return list{{moveAndMove | source0, source0}}
+	case encoding.MIMG: // tensor transfers, whose unused fields must have these values
+		const dim, dmask, null = 1, 1 << 22, 0x7c << 24
+		return list{{dim | dmask, null}}
+	}
+	return nil
 }
 
 func product(as, bs []encoding.Words) (all []encoding.Words) {

@@ -21,8 +21,19 @@ type Target struct {
 // Targets lists the instruction sets of package isa.
 var Targets = []Target{
 	{"gfx908", 9}, {"gfx90a", 9}, {"gfx942", 9}, {"gfx950", 9},
-	{"gfx1030", 10}, {"gfx1100", 11}, {"gfx1150", 11}, {"gfx1200", 12},
+	{"gfx1030", 10}, {"gfx1100", 11}, {"gfx1150", 11}, {"gfx1200", 12}, {"gfx1250", 12},
 }
+
+// Family returns the family of the target's layouts.
+func (t Target) Family() encoding.Family {
+	if t.Name == "gfx1250" {
+		return encoding.Gfx1250
+	}
+	return encoding.Family(t.Generation)
+}
+
+// HasWave64 reports whether kernels choose between 32 and 64 lanes.
+func (t Target) HasWave64() bool { return t.Generation > 9 && t.Family() != encoding.Gfx1250 }
 
 // Opcode is one variant of one opcode of a target.
 type Opcode struct {
@@ -46,7 +57,7 @@ func (op *Opcode) String() string {
 // Own returns the opcode's half of a dual instruction's text, or else all of it.
 func (op *Opcode) Own(text string) string {
 	first, second, _ := strings.Cut(text, " :: ")
-	if op.Layout.Format == encoding.VOPDY {
+	if op.Layout.Format.IsSecondHalf() {
 		return second
 	}
 	return first
@@ -55,9 +66,9 @@ func (op *Opcode) Own(text string) string {
 // Opcodes returns a target's opcodes by format and number, and then their variants.
 func Opcodes(t Target) ([]*Opcode, error) {
 	var candidates []*Opcode
-	for _, layout := range encoding.Layouts(t.Generation) {
+	for _, layout := range encoding.Layouts(t.Family()) {
 		for number := range layout.Opcodes() {
-			for _, seed := range seeds(t.Generation, layout.Format) {
+			for _, seed := range seeds(t, layout.Format) {
 				layout.Stamp(&seed, number)
 				if reaches(t, &layout, seed) {
 					candidates = append(candidates, &Opcode{Target: t, Layout: &layout, Number: number, Seed: seed})
@@ -80,13 +91,14 @@ func Opcodes(t Target) ([]*Opcode, error) {
 // reaches reports false for the opcode values that spell out another format.
 func reaches(t Target, layout *encoding.Layout, seed encoding.Words) bool {
 	f := layout.Format
-	return f == encoding.VOP3PX || f == encoding.VOPDY || encoding.Identify(t.Generation, seed[0]).Format == f
+	return f.IsScaled() || f.IsSecondHalf() || encoding.Identify(t.Family(), seed[0]).Format == f
 }
 
 var mnemonicAndSuffix = regexp.MustCompile(`^(\w+?)(_e32|_e64|_sdwa|_dpp|_e64_dpp)?( |$)`)
 
 // A compare-and-swap needs two channels. LLVM accepts one, but then sizes no operand.
-var poorSeed = regexp.MustCompile(`^image_\w*cmpswap .* dmask:0x1\b`)
+// It misprints tensor_stop if that has a modifier.
+var poorSeed = regexp.MustCompile(`^image_\w*cmpswap .* dmask:0x1\b|^tensor_stop `)
 
 // firstAccepted keeps, of each run of candidates for one opcode, the first that LLVM accepts.
 func firstAccepted(t Target, candidates []*Opcode) ([]*Opcode, error) {
