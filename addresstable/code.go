@@ -65,6 +65,9 @@ func (o *Object) mode(pc uint64) isa.Mode {
 	if !o.choosesWaveSize() {
 		return isa.Mode{Target: o.target, Wave64: true}
 	}
+	if o.target == isa.GFX1250 {
+		return isa.Mode{Target: o.target, VGPRBanks: o.banksAt(pc)}
+	}
 	t := o.symbols()
 	wave64 := t.wave64
 	if k := span.Find(t.kernels, pc); k != nil {
@@ -109,12 +112,17 @@ func (o *Object) Instructions(start, end uint64) iter.Seq2[uint64, isa.Inst] {
 	if o.listing != nil {
 		return o.listedInstructions(start, end)
 	}
+	return o.decodeRange(start, end, o.mode)
+}
+
+// decodeRange asks modeAt for the mode wherever it starts afresh.
+func (o *Object) decodeRange(start, end uint64, modeAt func(pc uint64) isa.Mode) iter.Seq2[uint64, isa.Inst] {
 	return func(yield func(uint64, isa.Inst) bool) {
 		for _, r := range o.code() {
 			stop := min(end, r.End)
 			for from := max(start, r.Start); from < stop; {
 				next := min(stop, o.symbols().nextBoundary(from))
-				mode := o.mode(from)
+				mode := modeAt(from)
 				for pc := (from + wordSize - 1) &^ (wordSize - 1); pc < next; {
 					inst, err := isa.Decode(r.Value[pc-r.Start:], mode)
 					if err != nil {
@@ -125,6 +133,9 @@ func (o *Object) Instructions(start, end uint64) iter.Seq2[uint64, isa.Inst] {
 						return
 					}
 					pc += uint64(inst.Size)
+					if o.target == isa.GFX1250 {
+						mode = inst.NextMode()
+					}
 				}
 				from = next
 			}

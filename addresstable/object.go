@@ -38,6 +38,8 @@ type Object struct {
 	symbols  func() *symbolTable
 	metadata func() codeobject.Metadata
 	debug    func() *debuginfo.Table
+	// bankChanges is for gfx1250.
+	bankChanges func() []bankChange
 }
 
 // Open reads the code object in a file. For a host binary or an offload bundle, use [Extract].
@@ -123,6 +125,7 @@ func newObject(name, chip string) (*Object, error) {
 	o.metadata = lazily(o, (*codeobject.File).Metadata)
 	o.debug = lazily(o, debuginfo.New)
 	o.symbols = sync.OnceValue(o.readSymbols)
+	o.bankChanges = sync.OnceValue(o.findBankChanges)
 	return o, nil
 }
 

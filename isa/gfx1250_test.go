@@ -1,11 +1,16 @@
 package isa_test
 
 import (
+	"encoding/binary"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/attkit/attkit/isa"
+	"github.com/attkit/attkit/isa/internal/encoding"
+	"github.com/attkit/attkit/isa/internal/objdump"
 )
 
 // Real kernels hold words like these, whose unused fields are not as LLVM wants them.
@@ -62,4 +67,41 @@ func TestGfx1170HasTheMatrixOpcodesOfGfx1200(t *testing.T) {
 	assert.Equal(t, decode(t, isa.GFX1200, wmma).String(), decode(t, isa.GFX1170, wmma).String())
 	assert.NotEqual(t, decode(t, isa.GFX1150, wmma).String(), decode(t, isa.GFX1170, wmma).String())
 	assert.Equal(t, decode(t, isa.GFX1150, add).String(), decode(t, isa.GFX1170, add).String())
+}
+
+func TestVGPRBanks(t *testing.T) {
+	mode := decode(t, isa.GFX1250, "BF8600E4").NextMode()
+	in, err := isa.Decode(parseWords(t, "D6130001 04120702"), mode)
+	require.NoError(t, err)
+	assert.Equal(t, "v_fma_f32 v1 /*v769*/, v2, v3 /*v259*/, v4 /*v516*/", in.String())
+	assert.EqualValues(t, 769, in.Operands()[0].Register)
+	assert.Equal(t, mode, in.NextMode())
+}
+
+// Every opcode of the stored sample follows an s_set_vgpr_msb that gives its operands different banks.
+func TestVGPRBanksOfEveryOpcode(t *testing.T) {
+	needLLVM(t)
+	var probes []encoding.Words
+	for _, s := range readSamples(t) {
+		if s.mode.Target == isa.GFX1250 && len(s.Code) <= 16 {
+			for _, banks := range []uint32{0xe4, 0x1b} {
+				w := encoding.Words{0xBF860000 | banks}
+				for i := range len(s.Code) / 4 {
+					w[1+i] = binary.LittleEndian.Uint32(s.Code[4*i:])
+				}
+				probes = append(probes, w)
+			}
+		}
+	}
+	all := newTally()
+	require.NoError(t, objdump.ListProbes("gfx1250", probes, func(probe int, offset uint64, line objdump.Line) {
+		mode := isa.Mode{Target: isa.GFX1250, VGPRBanks: uint8(probes[probe][0])}
+		in, _ := isa.Decode(line.Code, mode)
+		pastTheLast := func(o isa.Operand) bool { return o.Register+uint16(o.Count) > 1024 } // LLVM cannot name those
+		if offset == 4 && !line.Flawed() && !slices.ContainsFunc(in.Operands(), pastTheLast) {
+			all.compare(line.Code, line, mode)
+		}
+	}))
+	require.Greater(t, all.compared, 5000)
+	all.check(t, "gfx1250 with banks")
 }

@@ -100,11 +100,19 @@ func compareFiles(t *testing.T, paths []string) {
 				if *limit > 0 && tallies[name].compared >= *limit {
 					continue
 				}
+				mode, labels := isa.Mode{Target: target, Wave64: wave64}, labelsOf(image)
 				require.NoError(t, objdump.List(scratch, wave64, func(line objdump.Line) {
+					if labels[line.Address] {
+						mode.VGPRBanks = 0
+					}
 					if line.Text = plainText(line); line.Flawed() {
 						flawed[name]++
+						mode.VGPRBanks = 0 // LLVM forgets them
 					} else {
-						tallies[name].compare(line.Code, line, isa.Mode{Target: target, Wave64: wave64})
+						tallies[name].compare(line.Code, line, mode)
+						if in, err := isa.Decode(line.Code, mode); err == nil {
+							mode = in.NextMode()
+						}
 					}
 				}), path)
 			}
@@ -115,6 +123,18 @@ func compareFiles(t *testing.T, paths []string) {
 		tallies[name].check(t, name)
 		t.Logf("%s: LLVM rejects %d words", name, flawed[name])
 	}
+}
+
+// labelsOf returns the addresses of an object's symbols, at which LLVM starts afresh.
+func labelsOf(image []byte) map[uint64]bool {
+	labels := map[uint64]bool{}
+	if object, err := elf.NewFile(bytes.NewReader(image)); err == nil {
+		symbols, _ := object.Symbols()
+		for _, s := range symbols {
+			labels[s.Value] = labels[s.Value] || s.Section != elf.SHN_ABS
+		}
+	}
+	return labels
 }
 
 // decodeToEnd checks lengths where LLVM cannot, because it rejects words and then loses

@@ -37,7 +37,7 @@ const (
 type Operand struct {
 	Value    int64
 	Float    float64
-	Register uint16 // the first
+	Register uint16 // the first; on gfx1250 a VGPR's number includes its bank
 	Count    uint8  // how many registers of 32 bits
 	Kind     Kind
 	Half     Half
@@ -148,6 +148,9 @@ func (in *Inst) readOperand(o *Operand, spec *operandSpec, f *form) bool {
 	default:
 		o.Kind, o.Value = KindImmediate, int64(value)
 		return value != 0 || spec.coding != codeOptionalDecimal
+	}
+	if in.mode.VGPRBanks != 0 && in.mode.Target == GFX1250 && o.Kind == KindVGPR {
+		o.Register += bankSize * in.bankOf(spec, f)
 	}
 	return true
 }

@@ -94,4 +94,7 @@ type Mode struct {
 	// Wave64 says that the kernel's waves have 64 lanes, so that lane masks take
 	// two registers. It changes only operands. gfx9 always has 64 lanes, and gfx1250 32.
 	Wave64 bool
+	// VGPRBanks is the operand of the latest s_set_vgpr_msb, on gfx1250. It too changes
+	// only operands. [Inst.NextMode] follows it through code.
+	VGPRBanks uint8
 }

@@ -106,6 +106,12 @@ func (o *Operand) appendBare(b []byte) []byte {
 	case KindSGPR:
 		return o.appendRegisters(append(b, 's'))
 	case KindVGPR:
+		if o.Register >= bankSize { // LLVM gives the field, and then the register in a comment
+			field := *o
+			field.Register %= bankSize
+			b = append(field.appendRegisters(append(b, 'v')), " /*v"...)
+			return append(o.appendRegisters(b), "*/"...)
+		}
 		return o.appendRegisters(append(b, 'v'))
 	case KindAGPR:
 		return o.appendRegisters(append(b, 'a'))

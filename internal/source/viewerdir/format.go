@@ -103,12 +103,13 @@ type Engine struct {
 
 // Info converts to record.StreamInfo.
 type Info struct {
-	Generation      int    `json:"generation"`
-	TracedSA        uint8  `json:"traced_sa"`
-	TracedCU        uint8  `json:"traced_cu"`
-	TracedSIMDs     uint8  `json:"traced_simds"`
-	RealtimeHz      uint64 `json:"realtime_hz"`
-	CounterInterval int64  `json:"counter_interval"`
+	Generation      int        `json:"generation"`
+	Target          isa.Target `json:"-"`
+	TracedSA        uint8      `json:"traced_sa"`
+	TracedCU        uint8      `json:"traced_cu"`
+	TracedSIMDs     uint8      `json:"traced_simds"`
+	RealtimeHz      uint64     `json:"realtime_hz"`
+	CounterInterval int64      `json:"counter_interval"`
 }
 
 // A Diagnostic is one of the run that wrote the directory.

@@ -35,9 +35,9 @@ type Line struct {
 }
 
 // Flawed reports whether LLVM rejects the instruction, or prints it with a
-// comment on what is wrong in place of an operand.
+// comment on what is wrong in place of an operand. One that names a VGPR's bank is no flaw.
 func (l Line) Flawed() bool {
-	return l.Text == "" || strings.Contains(l.Text, "/*") || strings.Contains(l.Text, "invalid_param")
+	return l.Text == "" || strings.Count(l.Text, "/*") > strings.Count(l.Text, " /*v") || strings.Contains(l.Text, "invalid_param")
 }
 
 // List disassembles an object file and passes each line to visit.
@@ -139,4 +139,19 @@ func Probe(cpu string, wave64 bool, probes []encoding.Words) ([]Line, error) {
 		}
 	}
 	return lines, nil
+}
+
+// ListProbes passes visit every instruction of each probe, with its offset in the
+// probe. Unlike [Probe], it fails if LLVM crashes.
+func ListProbes(cpu string, probes []encoding.Words, visit func(probe int, offset uint64, line Line)) error {
+	file, err := os.CreateTemp("", "attkit-probe")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.Write(object(probes))
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	return List(file.Name(), false, func(l Line) { visit(int(l.Address/probeSize), l.Address%probeSize, l) }, "--mcpu="+cpu)
 }
