@@ -29,6 +29,11 @@ func TestLimitOf(t *testing.T) {
 		{"gfx1201", needs{Threads: 256, WaveSize: 64, VGPRs: 128}, "5 [vgprs]"},
 		{"gfx1201", needs{Threads: 128, WaveSize: 32, VGPRs: 8, LDSBytes: 40 << 10}, "3 [lds]"},
 		{"gfx1201", needs{Threads: 128, WaveSize: 32, VGPRs: 8, LDSBytes: 40 << 10, HalfUnit: true}, "2 [lds]"},
+		{"gfx1250", needs{Threads: 128, WaveSize: 32, VGPRs: 8, LDSBytes: 320 << 10, HalfUnit: true}, "1 [lds]"}, // it has no CU mode
+		{"gfx1250", needs{Threads: 128, WaveSize: 32, VGPRs: 8, LDSBytes: 106<<10 + 1}, "2 [lds]"},
+		{"gfx1251", needs{Threads: 128, WaveSize: 32, VGPRs: 1024}, "1 [vgprs]"},
+		{"gfx1250", needs{Threads: 128, WaveSize: 32, VGPRs: 65}, "12 [vgprs]"},
+		{"gfx1170", needs{Threads: 128, WaveSize: 32, VGPRs: 256}, "4 [vgprs]"},
 		{"gfx942", needs{Threads: 64, WaveSize: 64, VGPRs: 8, LDSBytes: 100 << 10}, "unknown"},
 		{"gfx942", needs{WaveSize: 64, VGPRs: 8}, "unknown"},
 		{"", needs{Threads: 64, WaveSize: 64, VGPRs: 8}, "unknown"},
