@@ -31,6 +31,9 @@ func knownDifference(op *survey.Opcode, w encoding.Words, line objdump.Line, mod
 		return true
 	case variant == encoding.DPP8 && w[op.Layout.Words]>>15 == 1:
 		return true // LLVM mistakes lane selectors of 128 to 255 for the code of a constant
+	case op.Mnemonic == "v_pk_fmac_f16" && has(isa.KindLiteral) && op.Target.Generation >= 11:
+		unmarked := strings.NewReplacer("lit(", "", ")", "")
+		return unmarked.Replace(line.Text) == unmarked.Replace(in.String())
 	case dpp && op.Mnemonic == "v_cndmask_b32" && lateBar.MatchString(line.Text):
 		return true
 	case format == encoding.VOP3 && halves.MatchString(op.Line.Text) && !halves.MatchString(line.Text):
@@ -43,7 +46,8 @@ func knownDifference(op *survey.Opcode, w encoding.Words, line objdump.Line, mod
 func knownOnGfx1250(op *survey.Opcode, w encoding.Words, in isa.Inst, line objdump.Line) bool {
 	text := in.String()
 	if hasLiteral64 := op.Layout.Words == 1 && in.Size == 12; hasLiteral64 {
-		return uint8(w[0]) == encoding.SourceLiteral || w[0]>>31 == 1 && uint8(w[0]>>8) == encoding.SourceLiteral || op.Mnemonic == "v_pk_fmac_f16"
+		hasLiteral32 := uint8(w[0]) == encoding.SourceLiteral || w[0]>>31 == 1 && uint8(w[0]>>8) == encoding.SourceLiteral
+		return hasLiteral32 || len(op.Line.Code) == 8 || op.Mnemonic == "v_pk_fmac_f16" // the second has a constant of its own
 	}
 	return misplacedLiteral.MatchString(text) || reservedFormat.MatchString(text) && in.Size == uint8(len(line.Code)) ||
 		op.Mnemonic == "tensor_stop" && strings.Replace(line.Text, "  ", " ", 1) == text

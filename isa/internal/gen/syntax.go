@@ -20,6 +20,7 @@ var modifierOrder = strings.Fields(`
 // otherOrders gives, by the start of their mnemonics, the opcodes that have some modifiers first.
 var otherOrders = map[string][]string{
 	"v_interp_":              {"high", "clamp", "omod"},
+	"tensor_":                {"r128"},
 	"buffer_store_lds_dword": {"offset", "lds"},
 }
 
