@@ -73,6 +73,7 @@ type Trace struct {
 	streams    []*Stream
 	// userCode holds the code objects of Options.Code.
 	userCode []*source.ObjectFile
+	inputs   inputFiles
 
 	opening []Diagnostic
 	// latest has the diagnostics of the latest pass over the whole trace.
@@ -131,6 +132,7 @@ func (t *Trace) find(paths []string) error {
 	if len(search.Found) == 0 {
 		return cmp.Or(failure(t.opening), fmt.Errorf("%s: no thread trace is there; %s", strings.Join(paths, ", "), formats.Advice))
 	}
+	t.inputs = listInputs(paths, t.options, search.Found)
 	return t.choose(search.Found)
 }
 

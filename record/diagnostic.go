@@ -60,6 +60,9 @@ const (
 
 	GraphicsWaves    DiagnosticKind = "graphics_waves"    // waves of graphics shaders are in the trace
 	UnverifiedFormat DiagnosticKind = "unverified_format" // no real capture has checked how the stream is read
+	EarlierExport    DiagnosticKind = "earlier_export"    // an export removed what was left of an earlier one
+	OutsideSource    DiagnosticKind = "outside_source"    // output holds source files from outside the inputs
+	WithheldSource   DiagnosticKind = "withheld_source"   // a file that a trace names as its source does not look like source
 )
 
 // A DiagnosticRow is a diagnostic and its subject, as JSON and tables have them.
