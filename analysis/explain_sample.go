@@ -6,7 +6,7 @@ import (
 )
 
 // sampledInstructions is shared among a trace's streams by their size.
-const sampledInstructions = 3_000_000
+var sampledInstructions = 3e6
 
 // A workgroupSample keeps each kernel's first workgroups in one stream: those that start
 // before its waves have run a quota of instructions. They are followed to their end.
@@ -39,7 +39,7 @@ func (s *workgroupSample) filter(b *record.Batch, stop func(record.KernelID, int
 		k := &s.kernels[w.Kernel]
 		if w.First && !k.closed {
 			// Where waves start without a pause, the sample has to end somewhere.
-			if k.instructions >= s.quota && w.Begin-k.latestStart > betweenWorkgroups || k.instructions >= 4*s.quota+sampledInstructions {
+			if k.instructions >= s.quota && w.Begin-k.latestStart > betweenWorkgroups || k.instructions >= 4*s.quota+int64(sampledInstructions) {
 				k.closed, k.dropFrom = true, w.ID
 				stop(w.Kernel, w.Begin)
 			}

@@ -81,6 +81,11 @@ type KernelSummary struct {
 	// Findings, Diagnosis and Sampled are those of the kernel's [KernelExplanation], so over all its dispatches.
 	Findings []Finding `json:"findings"`
 
+	// BrokenWaves and BrokenCycles are the part of DetailedWaves and DetailedCycles
+	// that has instructions and lived through lost or damaged tokens.
+	BrokenWaves  int64 `json:"broken_waves"`
+	BrokenCycles int64 `json:"broken_cycles"`
+
 	// KernelID is the kernel's [Kernel.ID], which is the same whichever analyses run.
 	KernelID int `json:"kernel_id"`
 
@@ -99,9 +104,9 @@ func (k *KernelSummary) Compare(other *KernelSummary) int {
 	return cmp.Or(cmp.Compare(other.Cycles, k.Cycles), cmp.Compare(other.WaveCycles, k.WaveCycles))
 }
 
-// MeanWaveCycles returns the mean duration of the waves that have instructions, or 0.
+// MeanWaveCycles returns the mean duration of the waves that have instructions and are not broken, or 0.
 func (k *KernelSummary) MeanWaveCycles() float64 {
-	return ratio(k.WaveTime(), k.DetailedWaves-k.EmptyWaves)
+	return ratio(k.WaveTime()-k.BrokenCycles, k.DetailedWaves-k.EmptyWaves-k.BrokenWaves)
 }
 
 // WaveTime sums the lifetimes of the waves that have instructions.
@@ -150,6 +155,8 @@ type kernelTotals struct {
 	states                  stateTally
 	byCode                  wavetime.CodeTable[tally]
 	resident                [gpu.SIMDsPerCU]pipes.Stretches
+
+	brokenWaves, brokenCycles int64
 }
 
 type streamSummary struct {
@@ -196,6 +203,9 @@ func (k *kernelTotals) add(w *record.Wave, reach int64) int64 {
 		k.waves++
 		k.cycles += w.End - w.Begin
 		until = w.End
+		if w.Broken && reach > w.Begin {
+			k.brokenWaves, k.brokenCycles = k.brokenWaves+1, k.brokenCycles+w.End-w.Begin
+		}
 	}
 	if reach > w.Begin {
 		k.resident[w.Place.SIMD%gpu.SIMDsPerCU].Add(w.Begin, until, 0)
@@ -273,6 +283,8 @@ func (k *kernelDetail) merge(totals *kernelTotals, code []record.Code) {
 	k.DetailedCycles += totals.cycles
 	k.EmptyWaves += totals.emptyWaves
 	k.EmptyCycles += totals.emptyCycles
+	k.BrokenWaves += totals.brokenWaves
+	k.BrokenCycles += totals.brokenCycles
 	k.States.Exec += totals.states.of(record.StateExec)
 	k.States.Wait += totals.states.of(record.StateWait)
 	k.States.Stall += totals.states.of(record.StateStall)

@@ -222,8 +222,7 @@ func twoCaptures(t *testing.T) {
 func TestLaterExportLeavesNothingOfAnEarlierOne(t *testing.T) {
 	twoCaptures(t)
 	for _, pair := range [][2]string{
-		{"--format viewer two", "--format viewer one"},
-		{"--format viewer two", "--format viewer --dispatch 5 --se 1 two"},
+		{"--format viewer two", "--format viewer --se 1 two"},
 		{"--format packed-occupancy two", "--format packed-occupancy one"},
 		{"--format arrow two", "--format csv one"},
 		{"--format csv one", "--format json --wave 0 one"},
@@ -254,17 +253,16 @@ func TestExportRemovesOnlyWhatAnExportWrote(t *testing.T) {
 	for _, name := range mine {
 		require.NoError(t, os.WriteFile(filepath.Join("out", name), []byte("mine"), 0o666))
 	}
-	assert.Contains(t, mustWrite(t, "export --format viewer -o out one"), "the rest of an earlier export (2, such as ui_output_agent_7_dispatch_5) was removed")
+	assert.Contains(t, mustWrite(t, "export --format viewer -o out one"), "(2, such as ui_output_agent_7_dispatch_4_before) were left as they are")
 	mustWrite(t, "export -o out one")
-	for _, name := range append(mine, "ui_output_agent_7_dispatch_4_before/code.json") {
+	for _, name := range append(mine, "ui_output_agent_7_dispatch_4_before/code.json", "ui_output_agent_7_dispatch_5/code.json") {
 		assert.FileExists(t, filepath.Join("out", name))
 	}
-	assert.NoFileExists(t, "out/ui_output_agent_7_dispatch_5/code.json")
 }
 
 func TestSimultaneousExportsLeaveOneWhole(t *testing.T) {
 	twoCaptures(t)
-	for _, pair := range [][2]string{{"one", "two"}, {"--format csv one", "--format json two"}, {"--format viewer one", "--format viewer two"}} {
+	for _, pair := range [][2]string{{"one", "two"}, {"--format csv one", "--format json two"}, {"--format viewer two", "--format viewer --se 1 two"}} {
 		first, second := exported(t, pair[0]), exported(t, pair[1])
 		for range 5 {
 			dir := filepath.Join(t.TempDir(), "new")

@@ -42,7 +42,7 @@ func (a *app) summary(ctx context.Context, trace *att.Trace) error {
 	rows := kernelRows(s)
 	if len(rows) == 0 {
 		a.printOverview(s)
-		a.printCompleteness(s.Diagnostics)
+		a.printCompleteness(trace, s.Diagnostics)
 		return nil
 	}
 	longest := slices.MinFunc(rows, largerFirst)
@@ -53,7 +53,7 @@ func (a *app) summary(ctx context.Context, trace *att.Trace) error {
 	if len(rows) > 1 {
 		a.printKernelList(rows)
 	}
-	a.printCompleteness(s.Diagnostics)
+	a.printCompleteness(trace, s.Diagnostics)
 	return nil
 }
 
@@ -158,8 +158,12 @@ func (a *app) printKernel(k kernelRow) {
 	if k.Instructions == 0 {
 		return
 	}
-	a.printField("Traced", "%s on the target CU, mean wave duration %s cycles, %s", display.Plural(k.DetailedWaves-k.EmptyWaves, "wave"),
-		display.Round(k.MeanWaveCycles()), display.Plural(k.Instructions, "instruction"))
+	duration := "unknown"
+	if k.MeanWaveCycles() > 0 {
+		duration = display.Round(k.MeanWaveCycles()) + " cycles"
+	}
+	a.printField("Traced", "%s on the target CU, mean wave duration %s, %s", display.Plural(k.DetailedWaves-k.EmptyWaves, "wave"),
+		duration, display.Plural(k.Instructions, "instruction"))
 	a.printEmptyWaves(k.EmptyWaves)
 	total := k.States.Total()
 	a.printField("Wave time", "exec %s, wait %s, stall %s, idle %s", display.Percent(k.States.Exec, total),
@@ -178,18 +182,4 @@ func (a *app) printKernel(k kernelRow) {
 			display.Shorten(s.Text, 44), inlinestack.Short(s.Source))
 	}
 	t.Print(a.out)
-}
-
-// printCompleteness makes the diagnostics part of the summary. They go to
-// standard error as well, unless that would show them twice.
-func (a *app) printCompleteness(diagnostics []att.Diagnostic) {
-	if len(diagnostics) == 0 {
-		fmt.Fprintln(a.out, "\nNothing is missing from the trace.")
-		return
-	}
-	fmt.Fprintln(a.out, "\nWhat is missing or assumed")
-	printDiagnostics(a.out, diagnostics, func(line string) string { return "  " + line })
-	if sameDestination(a.stdout, a.stderr) {
-		a.account(diagnostics)
-	}
 }

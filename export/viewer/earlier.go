@@ -4,13 +4,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/internal/source/viewerdir"
-	"github.com/attkit/attkit/internal/staging"
 	"github.com/attkit/attkit/internal/staging/guard"
 	"github.com/attkit/attkit/record"
 )
@@ -35,25 +33,6 @@ func mayReplace(trace *att.Trace, path string) error {
 		return guard.Refusal(path, "it is a viewer directory that attkit did not write")
 	}
 	return nil
-}
-
-// givenName leaves out directories that a user has renamed or copied in order to keep them.
-var givenName = regexp.MustCompile(`^` + viewerdir.Prefix + `agent_\d+_dispatch_\d+(_\d+)?$`)
-
-// earlierExport lists what an earlier [Write] left in dir.
-func earlierExport(dir string) (found []staging.Leftover) {
-	entries, _ := os.ReadDir(dir) // what cannot be listed stays
-	for _, entry := range entries {
-		name := entry.Name()
-		if !entry.IsDir() || !givenName.MatchString(name) || !viewerdir.IsExport(filepath.Join(dir, name)) {
-			continue
-		}
-		found = append(found, staging.Leftover{Name: name, Owns: guard.IsViewerFile})
-		if info, err := os.Lstat(filepath.Join(dir, statsName(name))); err == nil && info.Mode().IsRegular() {
-			found = append(found, staging.Leftover{Name: statsName(name)})
-		}
-	}
-	return found
 }
 
 // noteOthers tells of viewer directories in dir that this export did not replace.

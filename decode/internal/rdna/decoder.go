@@ -67,7 +67,7 @@ func (d *Decoder) next(w *core.Window, limit int) (spec *token.Spec, word uint64
 	s := &d.scanner
 	spec, word, at := s.Next(w, limit)
 	if spec != nil && s.isBad(spec, word) {
-		d.Faults.BadToken(w.Offset+int64(at/2), noise, func() core.Sample { return s.sample(w, at) })
+		d.BadToken(w.Offset+int64(at/2), s.Now, noise, func() core.Sample { return s.sample(w, at) })
 		return nil, 0, false
 	}
 	return spec, word, spec != nil
