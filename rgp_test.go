@@ -57,8 +57,13 @@ func TestRGPFilesNameTheirChipAndClock(t *testing.T) {
 }
 
 func TestRGPFilesAreNumbered(t *testing.T) {
-	file := shaderRun().Bytes()
-	dir := fileSet{"b.rgp": file, "a.rgp": file, "a/z.rgp": file}.write(t)
+	files := fileSet{}
+	for se, name := range []string{"b.rgp", "a.rgp", "a/z.rgp"} {
+		c := shaderRun()
+		c.Streams[0].SE = se // so that none is a copy
+		files[name] = c.Bytes()
+	}
+	dir := files.write(t)
 	assert.Len(t, read(t, att.Options{}, dir).waves, 3)
 	chosen := open(t, att.Options{Dispatches: []int{3}}, dir).Streams()
 	require.Len(t, chosen, 1)

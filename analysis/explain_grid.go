@@ -67,12 +67,12 @@ type device struct {
 
 func deviceOf(d *att.Dispatch) device {
 	g := d.GPU()
-	dev := device{arch: gpu.ArchOf(g.Generation)}
+	dev := device{arch: gpu.ArchFor(g.Generation, g.Target)}
 	usual, named := gpu.UsualSize(g.Chip)
 	switch {
 	case g.ComputeUnits > 0 && g.ShaderEngines > 0:
 		dev.Size, dev.whole = gpu.Size{ComputeUnits: g.ComputeUnits, ShaderEngines: g.ShaderEngines, DRAMBytesPerSecond: usual.DRAMBytesPerSecond}, true
-		if dev.arch.HasWGP { // the driver counts each workgroup processor as two
+		if dev.arch.HasWGP && !dev.arch.NoCUMode { // the driver counts each workgroup processor as two
 			dev.ComputeUnits /= 2
 		}
 	case named && len(d.Streams) <= usual.ShaderEngines:

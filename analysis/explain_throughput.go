@@ -37,7 +37,7 @@ func (s *subject) throughput() []Throughput {
 	all = append(all, s.matrixThroughput()...)
 	vector := gpu.SIMDsPerCU * ratio(s.budget.VectorIssue, s.simdCycles)
 	all = append(all, Throughput{Resource: "vector_alu", Unit: "cycles", PerCUCycle: vector, PeakPerCUCycle: new(float64(gpu.SIMDsPerCU))})
-	if bytes := s.requestedBytes(); bytes > 0 {
+	if bytes := s.requestedBytes(); bytes > 0 && s.device.arch.VectorCacheBytes() > 0 {
 		memory := s.rate(Throughput{Resource: "vector_memory", Unit: "bytes", PeakPerCUCycle: new(float64(s.device.arch.VectorCacheBytes()))}, bytes)
 		memory.PeakTera = ifKnown(s.device.whole && s.device.DRAMBytesPerSecond > 0, s.device.DRAMBytesPerSecond/1e12)
 		all = append(all, memory)

@@ -12,9 +12,16 @@ import (
 	"github.com/attkit/attkit/internal/testkit/gfx1250test"
 )
 
+func TestGfx1250IsNotHeldToRadeonPeaks(t *testing.T) {
+	status, stdout, _ := runAnalysis(t, "explain", gfx1250test.Write(t))
+	assert.Equal(t, exitOK, status)
+	assert.Regexp(t, `matrix f4 .* 65,536`, stdout)
+	assert.NotRegexp(t, `vector memory .* bytes|too small to fill`, stdout)
+}
+
 func TestEveryGfx1250ResultCarriesTheNote(t *testing.T) {
 	dir := gfx1250test.Write(t)
-	for _, command := range append([]string{"summary", "diff"}, analysisCommands...) {
+	for _, command := range append([]string{"summary", "explain", "diff"}, analysisCommands...) {
 		inputs := []string{dir}
 		if command == "diff" {
 			inputs = append(inputs, dir)

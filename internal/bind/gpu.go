@@ -10,15 +10,18 @@ import (
 	"github.com/attkit/attkit/record"
 )
 
+// arch returns what the streams' headers say of the GPU.
+func (b *matched) arch() *gpu.Arch { return gpu.ArchFor(b.gpu.Generation, b.gpu.Target) }
+
 // identifyGPU names the chip by the manifest, else by the code that ran, else by the
 // names of the code objects, and adds what the profiler wrote down about such a GPU.
 func (b *matched) identifyGPU() {
-	d, generation := b.dispatch, b.gpu.Generation
+	d, generation, arch := b.dispatch, b.gpu.Generation, b.arch()
 	chip := cmp.Or(d.GPU.Chip, b.gpu.Chip)
 	if chip == "" {
 		chips := slices.DeleteFunc(slices.Clone(d.Program.Chips), func(name string) bool {
 			target, err := isa.ParseTarget(name)
-			return err != nil || target.Generation() != generation
+			return err != nil || !arch.Runs(target)
 		})
 		if len(chips) == 1 {
 			chip = chips[0]
@@ -31,10 +34,13 @@ func (b *matched) identifyGPU() {
 		b.gpu = common
 	}
 	b.gpu.Generation, b.gpu.Chip = generation, cmp.Or(chip, b.gpu.Chip)
+	if b.gpu.Chip == "" && arch.Target != 0 {
+		b.gpu.Chip = arch.String()
+	}
 	b.gpu.Target, _ = isa.ParseTarget(b.gpu.Chip) // an unknown chip has no target
 
 	usesLDS := func(k streamStart) bool { return k.launch != nil && k.launch.LDSBytes > 0 }
-	if b.gpu.Target == 0 && gpu.ArchOf(generation).LDSGranuleVaries() && slices.ContainsFunc(b.starts(), usesLDS) {
+	if b.gpu.Target == 0 && arch.LDSGranuleVaries() && slices.ContainsFunc(b.starts(), usesLDS) {
 		b.diagnostics = append(b.diagnostics, record.Diagnosticf(record.Note, record.UnknownGPU,
 			"nothing names the GPU, so LDS sizes are read as on MI200 and MI300; on MI350 they are 2.5 times as large; "+
 				"supply a code object to settle it"))

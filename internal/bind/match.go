@@ -94,8 +94,8 @@ func sameCode(file *source.ObjectFile, object *addresstable.Object, starts []str
 
 // contradiction says why an object cannot be the code that ran, or returns "".
 func (b *matched) contradiction(ctx context.Context, object *addresstable.Object, starts []streamStart) string {
-	if b.gpu.Generation != 0 && object.Target().Generation() != b.gpu.Generation {
-		return fmt.Sprintf("it is for %s, and the trace is from a gfx%d GPU", object.Chip(), b.gpu.Generation)
+	if arch := b.arch(); arch.Known() && !arch.Runs(object.Target()) {
+		return fmt.Sprintf("it is for %s, and the trace is from a %v GPU", object.Chip(), arch)
 	}
 	for i, t := range b.score(ctx, object, starts, b.options) {
 		k := starts[i]
@@ -127,7 +127,7 @@ func (b *matched) startsAt(object *addresstable.Object, pc uint64) bool {
 func (b *matched) isEntry(object *addresstable.Object, pc uint64, k streamStart) bool {
 	const vgprs, inputs = 0x3F, 0x1FBE // of RSRC1; the user SGPRs and workgroup ids of RSRC2
 	kernel, ok := object.Kernel(pc)
-	if !ok || object.Target().Generation() != b.gpu.Generation {
+	if !ok || !b.arch().Runs(object.Target()) {
 		return false
 	}
 	if pc != kernel.Entry && (pc != kernel.Entry+preloadOffset || !kernel.PreloadsArguments) {

@@ -82,6 +82,7 @@ func (b *matched) survey(ctx context.Context) {
 	}
 	for _, s := range d.Streams {
 		b.gpu.Generation = cmp.Or(b.gpu.Generation, b.surveys[s].generation)
+		b.gpu.Target = cmp.Or(b.gpu.Target, b.surveys[s].target)
 		b.realtimeHz = cmp.Or(b.realtimeHz, b.surveys[s].realtimeHz, d.RealtimeHz)
 	}
 	b.loads = source.SortByAddress(slices.Concat(d.Loads, p.Loads))

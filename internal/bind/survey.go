@@ -8,6 +8,7 @@ import (
 
 	"github.com/attkit/attkit/decode"
 	"github.com/attkit/attkit/internal/source"
+	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
 )
 
@@ -20,6 +21,7 @@ const (
 // A survey is what a first look at a stream, without code, finds out.
 type survey struct {
 	generation int
+	target     isa.Target
 	// limit is how far the look was allowed to go, and whole is set if that was enough.
 	limit int64
 	whole bool
@@ -85,7 +87,7 @@ func look(ctx context.Context, s *source.Stream, limit int64, markersEnabled boo
 		}
 		return true
 	})
-	found.generation, found.realtimeHz = info.Generation, info.RealtimeHz
+	found.generation, found.target, found.realtimeHz = info.Generation, info.Target, info.RealtimeHz
 	for id := 1; id < len(byKernel); id++ {
 		if used[id] {
 			found.starts = append(found.starts, byKernel[id])

@@ -96,14 +96,25 @@ func (a *Arch) Chip(target isa.Target) *Chip {
 	return unknownChip
 }
 
-// Targets returns the generation's instruction sets, the commonest first.
-func (a *Arch) Targets() (targets []isa.Target) {
+// TargetsOf returns a generation's instruction sets, the commonest first.
+func TargetsOf(generation int) (targets []isa.Target) {
 	for _, c := range chips {
-		if c.Arch == a && !slices.Contains(targets, c.Target) {
+		if c.Generation == generation && !slices.Contains(targets, c.Target) {
 			targets = append(targets, c.Target)
 		}
 	}
 	return targets
+}
+
+// Runs reports whether the Arch's GPUs run code of an instruction set.
+func (a *Arch) Runs(target isa.Target) bool { return a.Known() && OfTarget(target).Arch == a }
+
+// String returns a name such as "gfx11", or "gfx1250" where the generation does not tell.
+func (a *Arch) String() string {
+	if a.Target != 0 {
+		return a.Target.String()
+	}
+	return "gfx" + strconv.Itoa(a.Generation)
 }
 
 // LDSGranuleVaries reports whether the generation's chips count LDS in different

@@ -39,7 +39,8 @@ type Arch struct {
 	HasWGP bool
 	// Wave32Only is set where, despite HasWGP, waves always have 32 lanes.
 	Wave32Only bool
-	// NoCUMode is set where, despite HasWGP, a workgroup cannot be kept to half of one.
+	// NoCUMode is set where, despite HasWGP, a workgroup cannot be kept to half of one,
+	// and the driver counts it as one compute unit.
 	NoCUMode bool
 	// ManyUserSGPRs is set if COMPUTE_PGM_RSRC2 counts user SGPRs in 6 bits, not 5.
 	ManyUserSGPRs bool

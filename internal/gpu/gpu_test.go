@@ -17,7 +17,8 @@ func TestEveryInstructionSetHasAWholeRow(t *testing.T) {
 		assert.Same(t, chip.Arch, ArchNamed(target.String()), target)
 		assert.Equal(t, target.Generation(), chip.Generation, target)
 		assert.Contains(t, archs, chip.Arch, target)
-		assert.Contains(t, chip.Targets(), target)
+		assert.Contains(t, TargetsOf(chip.Generation), target)
+		assert.Same(t, chip.Arch, ArchFor(chip.Generation, target), target)
 		assert.NotContains(t, []int{
 			chip.WavesPerSIMD, chip.VGPRs, chip.VGPRBlock, chip.VGPRGranule, chip.LDSBytes, chip.LDSBlock, chip.LDSGranule, chip.Barriers,
 		}, 0, target)

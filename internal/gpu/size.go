@@ -49,8 +49,12 @@ func (a *Arch) SafeSize() (size Size) {
 	return size
 }
 
-// VectorCacheBytes returns the bytes in a cycle that a compute unit's vector caches can give.
+// VectorCacheBytes returns the bytes in a cycle that a compute unit's vector caches can give,
+// or 0 if that is not known.
 func (a *Arch) VectorCacheBytes() int {
+	if a == gfx1250 {
+		return 0
+	}
 	if a.HasWGP {
 		return 256 // two caches of 128
 	}

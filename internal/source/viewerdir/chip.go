@@ -18,7 +18,7 @@ func (c *Code) identifyGPU(d *directory, rows []codeRow) {
 	}
 	arch := gpu.ArchOf(d.generation)
 	if _, err := isa.ParseTarget(c.GPU.Chip); err != nil {
-		c.targets = fittingTargets(arch, rows)
+		c.targets = fittingTargets(gpu.TargetsOf(d.generation), rows)
 		described := slices.DeleteFunc(slices.Clone(d.side().gpus), func(g source.GPU) bool {
 			target, _ := isa.ParseTarget(g.Chip) // no listing fits the zero target
 			return !slices.Contains(c.targets, target)
@@ -33,8 +33,11 @@ func (c *Code) identifyGPU(d *directory, rows []codeRow) {
 			c.GPU = GPU(common)
 		case len(described) > 0 && !slices.ContainsFunc(described, func(g source.GPU) bool { return g.Chip != described[0].Chip }):
 			c.GPU.Chip = described[0].Chip
-		case len(c.targets) == 1 && !arch.HasWGP: // on RDNA several chips share an instruction set
+		case len(c.targets) == 1 && (!arch.HasWGP || c.targets[0] == isa.GFX1250): // on RDNA several chips share an instruction set
 			c.GPU.Chip = c.targets[0].String()
+		default:
+			// Nearly all gfx1250 code has mnemonics of its own, so code that fits others too is theirs.
+			c.targets = slices.DeleteFunc(c.targets, func(target isa.Target) bool { return target == isa.GFX1250 })
 		}
 	}
 	if target, err := isa.ParseTarget(c.GPU.Chip); err == nil {
@@ -48,9 +51,8 @@ func (c *Code) identifyGPU(d *directory, rows []codeRow) {
 	}
 }
 
-// fittingTargets returns the instruction sets that have the most of a listing's
-// mnemonics, the commonest first.
-func fittingTargets(arch *gpu.Arch, rows []codeRow) []isa.Target {
+// fittingTargets keeps the instruction sets that have the most of a listing's mnemonics.
+func fittingTargets(targets []isa.Target, rows []codeRow) []isa.Target {
 	const maxMnemonics = 4096 // each is a search of every target's tables
 	votes, seen := map[isa.Target]int{}, map[string]bool{}
 	for _, row := range rows {
@@ -61,7 +63,7 @@ func fittingTargets(arch *gpu.Arch, rows []codeRow) []isa.Target {
 			}
 		}
 	}
-	targets, most := arch.Targets(), 0
+	most := 0
 	for _, target := range targets {
 		most = max(most, votes[target])
 	}

@@ -60,9 +60,9 @@ func (d *directory) leastNeeds(kernel record.Address) (occupancy.LeastNeeds, boo
 // countRegisters raises the counts to cover the registers in an instruction's text,
 // such as v7 and a[0:15].
 func countRegisters(needs *occupancy.LeastNeeds, text string) {
-	if comment := strings.IndexAny(text, ";/"); comment >= 0 {
-		text = text[:comment]
-	}
+	// A comment within the line gives a gfx1250 register's whole number.
+	text, _, _ = strings.Cut(text, ";")
+	text, _, _ = strings.Cut(text, "//")
 	separates := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != ':' && r != '['
 	}

@@ -75,15 +75,16 @@ func (d *directory) newReader(se int, size int64) *reader {
 // describe finds the traced unit, which is the same on every engine.
 func (r *reader) describe() {
 	d := r.dir
+	target := gpu.ArchFor(d.generation, d.code().GPU.Target).Target
 	if d.Extension != nil {
 		if i := slices.IndexFunc(d.Extension.Engines, func(e Engine) bool { return e.SE == r.se }); i >= 0 {
 			r.batch.Info, r.end = record.StreamInfo(d.Extension.Engines[i].Info), d.Extension.Engines[i].End
-			r.batch.Info.Generation = d.generation
+			r.batch.Info.Generation, r.batch.Info.Target = d.generation, target
 			return
 		}
 	}
 	info := &r.batch.Info
-	info.Generation, info.RealtimeHz = d.generation, d.realtimeHz
+	info.Generation, info.Target, info.RealtimeHz = d.generation, target, d.realtimeHz
 	for _, se := range slices.Insert(d.Engines(), 0, r.se) {
 		if waves := d.engines[se].waves; len(waves) > 0 {
 			file, _ := d.survey(waves[0]) // a fault shows when the wave is read
