@@ -7,7 +7,10 @@
 package analysis
 
 import (
+	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/internal/wavetime"
@@ -33,6 +36,10 @@ const (
 
 	// PartExplain fills [Results.Explanation].
 	PartExplain Parts = 1 << 8
+
+	// PartMemory and PartRegisters fill the fields that have their names.
+	PartMemory    Parts = 1 << 9
+	PartRegisters Parts = 1 << 10
 )
 
 // Options choose and adjust the analyses.
@@ -43,6 +50,8 @@ type Options struct {
 	Points int
 	// CounterNames, if set, replaces the names that came with the capture.
 	CounterNames []string
+	// Workgroup is the size in threads that the memory analysis takes where the trace gives none.
+	Workgroup [3]uint32
 	// Full makes the explanation and the summary's findings use every workgroup, however
 	// long the trace is.
 	Full bool
@@ -62,6 +71,8 @@ type Results struct {
 	Markers   *Markers
 
 	Explanation *Explanation
+	Memory      *Memory
+	Registers   *Registers
 }
 
 // A Kernel is one kernel on one GPU of one process, over all its dispatches.
@@ -165,6 +176,19 @@ type Site struct {
 	Text       string `json:"text" unit:"text" doc:"Instruction in LLVM's syntax"`
 	// Source is the inline stack, innermost first, or empty.
 	Source string `json:"source" unit:"text" doc:"Source lines, innermost first; empty if unknown"`
+}
+
+var rawBranch = regexp.MustCompile(`^(s_(?:c?branch|call_b64)\w*(?: s\[[\d:]+\],)?) (\d{1,5})$`)
+
+// Readable returns Text with a branch's target in place of its raw distance.
+func (s Site) Readable() string {
+	parts := rawBranch.FindStringSubmatch(s.Text)
+	if parts == nil {
+		return s.Text
+	}
+	const wordSize = 4
+	words, _ := strconv.Atoi(parts[2]) // the pattern allows only digits
+	return fmt.Sprintf("%s %#x", parts[1], s.PC+uint64(wordSize*(1+int64(int16(words)))))
 }
 
 // A ClassDelta is how many more cycles were spent in a class. It may be negative.
