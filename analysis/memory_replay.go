@@ -201,7 +201,7 @@ func (r *kernelReplay) mostLDS() (bytes int) {
 	if r.code.chip.HasWGP {
 		return r.code.chip.LDSBytes / 2
 	}
-	for _, target := range r.code.chip.Targets() {
+	for _, target := range gpu.TargetsOf(r.code.chip.Generation) {
 		if target == r.code.chip.Target || !r.chipIsCertain() {
 			bytes = max(bytes, gpu.OfTarget(target).LDSBytes)
 		}
