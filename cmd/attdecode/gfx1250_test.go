@@ -21,7 +21,7 @@ func TestGfx1250IsNotHeldToRadeonPeaks(t *testing.T) {
 
 func TestEveryGfx1250ResultCarriesTheNote(t *testing.T) {
 	dir := gfx1250test.Write(t)
-	for _, command := range append([]string{"summary", "explain", "diff"}, analysisCommands...) {
+	for _, command := range append([]string{"summary", "explain", "timeline", "diff"}, analysisCommands...) {
 		inputs := []string{dir}
 		if command == "diff" {
 			inputs = append(inputs, dir)
