@@ -40,7 +40,7 @@ func (s *subject) throughput() []Throughput {
 	if cycles := s.ldsCycles(); cycles > 0 {
 		all = append(all, Throughput{Resource: "lds", Unit: "cycles", PerCUCycle: s.perCUCycle(cycles), PeakPerCUCycle: new(1.0)})
 	}
-	if bytes := s.requestedBytes(); bytes > 0 {
+	if bytes := s.requestedBytes(); bytes > 0 && s.device.arch.VectorCacheBytes() > 0 {
 		memory := s.rate(Throughput{Resource: "vector_memory", Unit: "bytes", PeakPerCUCycle: new(float64(s.device.arch.VectorCacheBytes()))}, bytes)
 		memory.PeakTera = ifKnown(s.device.whole && s.device.DRAMBytesPerSecond > 0, s.device.DRAMBytesPerSecond/1e12)
 		all = append(all, memory)

@@ -14,6 +14,8 @@ type Wave struct {
 	// Lingering keeps an ended wave from being delivered while it waits for an
 	// address that trails its end.
 	Lingering bool
+	// Graphics is set for a wave of a graphics shader, whose code is not expected to be known.
+	Graphics bool
 	// LacksStart is set if it is older than the trace, or a break took its start.
 	LacksStart bool
 	Record     record.Wave
@@ -34,7 +36,7 @@ func (c *Core) OpenWave(time int64, place record.Place, kernel record.KernelID, 
 		}
 	}
 	w.Reset(time)
-	w.Hold, w.Lingering, w.LacksStart, w.ended = 1, false, false, false
+	w.Hold, w.Lingering, w.Graphics, w.LacksStart, w.ended = 1, false, false, false, false
 	w.Record = record.Wave{ID: c.nextWave, Place: place, Kernel: kernel, Workgroup: workgroup, Begin: time, First: true}
 	if kernel != 0 {
 		w.OpenAnchor(0)
@@ -91,6 +93,7 @@ func (c *Core) Flush() {
 			c.Batch.Waves = append(c.Batch.Waves, part)
 		}
 		w.Record.First = false
+		c.Faults.fit.instructions += int64(len(insts))
 		if progress.Ended {
 			c.countFaults(w)
 		}
@@ -124,7 +127,9 @@ func (c *Core) countFaults(w *Wave) {
 			f.cutWaves++
 		}
 	}
+	f.fit.add(w)
 	switch {
+	case w.Graphics:
 	case !w.Entered && w.Unstitched > 0 && w.Record.Kernel != 0:
 		f.wavesWithoutCode++
 		if f.wavesWithoutCode == 1 {
