@@ -19,6 +19,10 @@ func TestGfx1250IsNotHeldToRadeonPeaks(t *testing.T) {
 	assert.NotRegexp(t, `vector memory .* bytes|too small to fill`, stdout)
 }
 
+func TestGfx1250RegistersAreSaidToBeUnmodelled(t *testing.T) {
+	assert.Contains(t, invoke(t, "registers", gfx1250test.Write(t)).stdout, "not modelled for gfx1250")
+}
+
 func TestEveryGfx1250ResultCarriesTheNote(t *testing.T) {
 	dir := gfx1250test.Write(t)
 	for _, command := range append([]string{"summary", "explain", "timeline", "diff"}, analysisCommands...) {

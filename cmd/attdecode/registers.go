@@ -9,6 +9,7 @@ import (
 	"github.com/attkit/attkit/analysis"
 	"github.com/attkit/attkit/internal/display"
 	"github.com/attkit/attkit/internal/inlinestack"
+	"github.com/attkit/attkit/isa"
 )
 
 func init() { commands = append(commands, newRegisters) }
@@ -32,6 +33,10 @@ func showRegisters(c *analysisCommand, results *analysis.Results) error {
 	return c.deliver(r, func() {
 		c.eachKernel(kernels, func(k *analysis.Kernel) {
 			own := &r.Kernels[k.ID]
+			if own.Peak == nil && k.Dispatch.GPU().Target == isa.GFX1250 {
+				c.printf("\nLive registers are not modelled for gfx1250.")
+				return
+			}
 			if own.Peak == nil {
 				c.printf("\nThe kernel's code is missing or cannot be read; name its code object with --code.")
 				return

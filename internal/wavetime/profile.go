@@ -1,8 +1,10 @@
 package wavetime
 
 import (
+	"cmp"
 	"slices"
 
+	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
 )
 
@@ -116,6 +118,21 @@ func (p *Profile) addSite(code record.Code) SiteID {
 	return SiteID(len(p.Sites) - 1)
 }
 
+// notePipeCycles takes the cycles of a gfx1250 matrix opcode that has no published figure from
+// an execution, whose token carries them.
+func (s *Site) notePipeCycles(inst *record.Instruction) {
+	if s.Class != Matrix || s.PipeCycles != 0 || s.Inst.Mode().Target != isa.GFX1250 {
+		return
+	}
+	cycles := inst.Duration - inst.Stall
+	if s.Inst.Traits.Has(isa.ScaledMatrix) {
+		cycles-- // the scale load
+	}
+	if cycles == 4 || cycles == 8 || cycles == 16 {
+		s.PipeCycles = int32(cycles)
+	}
+}
+
 // A Sum is one kernel's profiles of several streams, merged by address. The zero
 // value is empty.
 type Sum struct {
@@ -142,6 +159,7 @@ func (s *Sum) Merge(part *Profile) []SiteID {
 			id = s.addSite(part.Sites[i].Code)
 			s.ByAddress[part.Sites[i].Address] = id
 		}
+		s.Sites[id].PipeCycles = cmp.Or(s.Sites[id].PipeCycles, part.Sites[i].PipeCycles)
 		ids[i] = id
 	}
 	for i, id := range ids {

@@ -151,6 +151,7 @@ func (s *Stream) siteOf(k *Kernel, inst *record.Instruction) SiteID {
 	id := k.SiteOf.At(inst.Code)
 	if *id == 0 {
 		*id = k.addSite(s.batch.Code[inst.Code])
+		k.Sites[*id].notePipeCycles(inst)
 		k.hasBarrier = k.hasBarrier || k.Sites[*id].Class == Barrier
 		if s.program.Matters(inst.Code) {
 			k.Sites[*id].replayed = 1
