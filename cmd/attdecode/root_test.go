@@ -54,7 +54,7 @@ func TestDemoIsLabelledAndCanBeSaved(t *testing.T) {
 	for _, o := range []outcome{printed, saved, again} {
 		assert.Equal(t, exitOK, o.status)
 		assert.Empty(t, o.stderr)
-		assert.Regexp(t, `(?s)synthetic trace.*320 waves, 56 instruction-traced.*synthetic_tiled_gemm.*s_waitcnt.*tiled_gemm.cl:\d+`, o.stdout)
+		assert.Regexp(t, `(?s)synthetic_tiled_gemm.*synthetic trace.*320 waves, 56 instruction-traced.*s_waitcnt.*tiled_gemm.cl:\d+`, o.stdout)
 	}
 }
 
