@@ -82,7 +82,8 @@ func TestTimeline(t *testing.T) {
 func TestAnalysesTakeWavesAndCycles(t *testing.T) {
 	dir := saveDemo(t)
 	part := decoded[analysis.Explanation](t, "explain", dir, "--wave", "0-3", "--time", "10000-20000")
-	assert.Equal(t, []any{int64(4), int64(40_000), analysis.BoundUnknown}, []any{part.Kernels[0].Waves, part.Kernels[0].WaveCycles, part.Kernels[0].Bound})
+	assert.Equal(t, []any{int64(4), analysis.BoundUnknown}, []any{part.Kernels[0].Waves, part.Kernels[0].Bound})
+	assert.InDelta(t, 40_000, part.Kernels[0].WaveCycles, 4*1000, "a wait that begins in the range is kept whole")
 	assert.Contains(t, invoke(t, dir, "--wave", "0-3", "--time", "10000-").stdout, "--wave 0-3 --time 10000- ")
 	assert.Contains(t, invoke(t, "loops", dir, "--wave", "9999").stderr, "none of the chosen waves")
 }
@@ -101,6 +102,7 @@ func TestBriefAnswersAreSmall(t *testing.T) {
 		LeftOut      map[string]int `json:"left_out"`
 	}](t, "hotspots", "--brief", dir)
 	assert.Equal(t, whole.Instructions[:len(whole.Instructions)-brief.LeftOut["instructions"]], brief.Instructions)
+	assert.Equal(t, whole.Instructions[0].PC, decoded[annotateResult](t, "annotate", "--top", "1", dir).Lines[0].PC)
 	assert.LessOrEqual(t, len(invoke(t, "tokens", "--brief", dir).stdout), briefBytes)
 	assert.Equal(t, 3, strings.Count(invoke(t, "tokens", "--top", "3", dir).stdout, "\n"))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/attkit/attkit/analysis"
 	"github.com/attkit/attkit/internal/display"
 	"github.com/attkit/attkit/internal/inlinestack"
+	"github.com/attkit/attkit/isa"
 )
 
 func init() { commands = append(commands, newRegisters) }
@@ -18,7 +19,7 @@ func newRegisters(a *app) *cobra.Command {
 		Use:   "registers INPUT...",
 		Short: "Show where the most registers are live, what they hold, and what one more wave would take",
 	}
-	newAnalysis(a, command, analysis.PartRegisters, showRegisters).addTopFlag("values", 8)
+	newAnalysis(a, command, analysis.PartRegisters, showRegisters).addTopFlag("values of each kernel", 8)
 	return command
 }
 
@@ -32,6 +33,10 @@ func showRegisters(c *analysisCommand, results *analysis.Results) error {
 	return c.deliver(r, func() {
 		c.eachKernel(kernels, func(k *analysis.Kernel) {
 			own := &r.Kernels[k.ID]
+			if own.Peak == nil && k.Dispatch.GPU().Target == isa.GFX1250 {
+				c.printf("\nLive registers are not modelled for gfx1250.")
+				return
+			}
 			if own.Peak == nil {
 				c.printf("\nThe kernel's code is missing or cannot be read; name its code object with --code.")
 				return
@@ -55,7 +60,7 @@ func (c *analysisCommand) printRegisterCounts(k *analysis.KernelRegisters) {
 		c.printField("Allocated", "%s", display.Plural(*k.AllocatedVGPRs, "vector register"))
 	}
 	if k.ScratchStores+k.ScratchLoads > 0 {
-		c.printField("Scratch", "%s stores and %s loads in each wave", mean(k.ScratchStores, k.Waves), mean(k.ScratchLoads, k.Waves))
+		c.printField("Scratch", "%s stores and %s loads in each wave", mean(k.ScratchStores, k.ActiveWaves()), mean(k.ScratchLoads, k.ActiveWaves()))
 	}
 	if k.Next != nil {
 		c.printNextWave(k.Next)
@@ -94,7 +99,7 @@ func (c *analysisCommand) printPeak(k *analysis.KernelRegisters, code []analysis
 	}
 	c.printf("\nLive vector registers, from %s to %s:\n  %s", hex(code[0].PC), hex(code[len(code)-1].PC), display.Sparkline(most, 0, width))
 	c.printf("\nThe peak of %d is first reached at\n  %s", *k.PeakVector,
-		strings.TrimSpace(hex(k.Peak.PC)+"  "+shortInstruction(k.Peak.Text)+"  "+inlinestack.Short(k.Peak.Source)))
+		strings.TrimSpace(hex(k.Peak.PC)+"  "+shortInstruction(k.Peak.Readable())+"  "+inlinestack.Short(k.Peak.Source)))
 	if len(k.Values) == 0 {
 		return
 	}
