@@ -12,17 +12,19 @@ import { atCode, bar, card, classColour, classLabel, codeLink, empty, innermost,
 const visible = 0.0005;
 
 /**
- * The link to what shows a finding best. Its command says which view that is.
+ * The link to what shows a finding best. Its kind or else its command says which view that is.
  * @param {Finding} finding
  * @param {CodeRow | undefined} row
  */
 function evidenceLink({ kind, command }, row) {
   if (command === "occupancy") return link("See the waves over time", { view: "occupancy", card: "over-time" });
-  if (command === "waves") return link("See the waves' lifetimes", { view: "occupancy", card: "lifetimes" });
+  if (command === "registers" && !row) return link("See what limits occupancy", { view: "occupancy", card: "limits" });
+  if (kind === "uneven_work" || (command === "waves" && !row)) return link("See the waves' lifetimes", { view: "occupancy", card: "lifetimes" });
   if (command === "loops") return link("See the matrix units", { card: "matrix" });
   if (command === "annotate") return link("See the code that ran", { ...(row ? atCode(row) : without.code), view: "listing" });
   if (!row) return link("See where the time goes", { card: "classes" });
   if (kind === "bank_conflict") return link("See the lanes that collide", { ...atCode(row), view: "listing" });
+  if (kind === "uncoalesced") return link("See its cache lines", { ...atCode(row), view: "listing" });
   return link("See it on the timeline", { ...atCode(row), ...onTimeline });
 }
 
@@ -70,7 +72,7 @@ export function throughputCard({ throughput }) {
       h("span", {}, capital(`${spaced(t.resource)} ${t.data_type}`.trim())),
       t.share_of_peak === null ? h("span", { class: "muted" }, "peak unknown") : bar(colour(resourceColours[t.resource] ?? "other"), 1, t.share_of_peak),
       h("b", { class: "number" }, percent(t.share_of_peak)),
-      h("small", {}, `${figure(t.per_cu_cycle)}${peak} ${t.unit === "flops" ? "FLOPs" : t.unit} per CU and cycle`, whole && `; whole GPU about ${whole}`));
+      h("small", {}, `${figure(t.per_cu_cycle)}${peak} ${t.unit === "cycles" ? "busy in a CU" : `${t.unit.replace("flops", "FLOPs")} per CU and cycle`}`, whole && `; whole GPU about ${whole}`));
   });
   return meters.length > 0 && card("throughput", "half", "Throughput against the peak", "", meters);
 }

@@ -53,8 +53,8 @@ function tiles(run, kernel, code) {
   const engines = run.occupancy?.engines ?? 0;
   const engine = run.slowest_engine === null ? "on the slowest engine" : `on SE ${run.slowest_engine}${engines > 1 ? `, the slowest of ${engines}` : ""}`;
   return h("div", { class: "tiles wide" },
-    run.time_us === null ? tile("kernel-cycles", "Kernel time", count(run.cycles), "cycles", `${engine}; no clock to give µs`)
-      : tile("kernel-cycles", "Kernel time", microseconds(run.time_us), "µs", `${cycles(run.cycles)} at ${run.clock_assumed ? "about " : ""}${run.clock_ghz?.toFixed(2)} GHz ${engine}`),
+    run.time_us === null ? tile("kernel-cycles", "Kernel time", count(run.cycles), "cycles", `no clock to give µs\n${engine}`)
+      : tile("kernel-cycles", "Kernel time", microseconds(run.time_us), "µs", `${cycles(run.cycles)} at ${run.clock_assumed ? "about " : ""}${run.clock_ghz?.toFixed(2)} GHz\n${engine}`),
     tile("waves", "Waves", count(run.waves), "", `on ${plural(run.compute_units, "compute unit")}; ${count(run.detailed_waves)} instruction-traced`),
     life && life.count > 0 && tile("wave-life", "Mean wave duration", count(life.mean), "cycles",
       kernel.dispatches > 1 ? `instruction-traced waves, all ${count(kernel.dispatches)} dispatches` : `${count(life.min)} to ${count(life.max)}, instruction-traced waves`),

@@ -81,7 +81,7 @@ export class OpenStream {
    */
   typicalMark(counts) {
     const places = [...this.marks].flatMap(([lane, marks]) => marks.filter((index) => counts(lane.waveOf(index)))
-      .map((index) => ({ lane, index, length: lane.end[index] - lane.time[index] }))).sort((a, b) => b.length - a.length);
+      .map((index) => ({ lane, index, length: lane.end[index] - lane.idleFrom(index) }))).sort((a, b) => b.length - a.length);
     let half = places.reduce((sum, place) => sum + place.length, 0) / 2;
     return places.find((place) => (half -= place.length) <= 0);
   }

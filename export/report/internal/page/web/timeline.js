@@ -147,12 +147,13 @@ export class TimelineView {
   }
 
   /**
-   * Zooms to an execution, and to what it waited for.
+   * Zooms to an execution, and to what it waited for or the idle time before it.
    * @param {OpenStream} open
    * @param {Place} place
    */
   #showExecution(open, { lane, index }) {
-    const begin = lane.time[rankedLoads(open, { lane, index }, this.#context?.code).at(0)?.place?.index ?? index];
+    const load = rankedLoads(open, { lane, index }, this.#context?.code).at(0)?.place;
+    const begin = load ? lane.time[load.index] : lane.idleFrom(index);
     const margin = Math.max((lane.end[index] - begin) / 4, 150);
     this.#show(begin - margin, lane.end[index] + margin);
   }

@@ -102,6 +102,16 @@ export class Lane {
   }
 
   /**
+   * Where the idle time before an instruction begins.
+   * @param {number} i
+   */
+  idleFrom(i) {
+    const { first, begin, kept, instructions } = this.waveOf(i);
+    // In a clipped wave, a gap can be time that was not kept.
+    return kept < instructions ? this.time[i] : Math.min(i > first ? this.end[i - 1] : begin, this.time[i]);
+  }
+
+  /**
    * When an instruction frees its pipe.
    * @param {number} i
    */
