@@ -2,6 +2,7 @@ package att
 
 import (
 	"context"
+	"math"
 	"regexp"
 	"slices"
 
@@ -18,6 +19,8 @@ type outcome struct {
 	info        record.StreamInfo
 	// kernels has the stream's kernels, chosen or not, by record.KernelID.
 	kernels []kernelUse
+	// unchosen has the slots whose latest wave is of a kernel that the filter leaves out.
+	unchosen map[record.Place]bool
 	// ranOn has, for each shader array and CU, a mask of the SIMDs that ran
 	// waves of chosen kernels.
 	ranOn               simdMasks
@@ -84,10 +87,32 @@ func (o *outcome) keepKernels(b *record.Batch, pattern *regexp.Regexp) {
 		o.kernels[b.Occupancy[i].Kernel].ran = true
 	}
 	if pattern != nil {
+		o.keepShaderData(b)
 		b.Waves = slices.DeleteFunc(b.Waves, func(w record.Wave) bool { return !o.kernels[w.Kernel].chosen })
 		b.Occupancy = slices.DeleteFunc(b.Occupancy, func(e record.Occupancy) bool { return !o.kernels[e.Kernel].chosen })
 		b.Dispatches = slices.DeleteFunc(b.Dispatches, func(e record.Dispatch) bool { return !o.kernels[e.Kernel].chosen })
 	}
+}
+
+// keepShaderData removes the values of the waves that are left out. Without their starts,
+// they would pass for late values of the slot's wave before.
+func (o *outcome) keepShaderData(b *record.Batch) {
+	if o.unchosen == nil {
+		o.unchosen = map[record.Place]bool{}
+	}
+	events := b.Occupancy
+	followTo := func(time int64) {
+		for ; len(events) > 0 && events[0].Time <= time; events = events[1:] {
+			if e := events[0]; e.Start && !e.Inferred {
+				o.unchosen[e.Place] = !o.kernels[e.Kernel].chosen
+			}
+		}
+	}
+	b.ShaderData = slices.DeleteFunc(b.ShaderData, func(d record.ShaderData) bool {
+		followTo(d.Time)
+		return o.unchosen[d.Place]
+	})
+	followTo(math.MaxInt64)
 }
 
 // observe takes note of a batch, and gives the last one all of the stream's diagnostics.

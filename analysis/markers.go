@@ -36,7 +36,7 @@ type Marker struct {
 	// Path has the names of the regions around it and its own, joined by ";".
 	Path  string `json:"path" unit:"text" doc:"Names of the regions around it and its own, joined by ;"`
 	Depth int    `json:"depth" unit:"count" doc:"Level of nesting, 1 for the outermost"`
-	// Hits counts its occurrences, of which Cut were still open when the wave ended.
+	// Hits counts its occurrences, of which Cut were still open when the wave ended or packets were lost.
 	Hits int64 `json:"hits" unit:"count" doc:"Occurrences"`
 	Cut  int64 `json:"cut_regions" unit:"count" doc:"Regions still open when their wave ended"`
 	// Cycles includes the regions inside it, and SelfCycles does not.

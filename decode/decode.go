@@ -7,6 +7,7 @@
 package decode
 
 import (
+	"cmp"
 	"io"
 
 	"github.com/attkit/attkit/decode/internal/core"
@@ -35,8 +36,8 @@ type Options struct {
 	// covers. Some streams have no markers, and in others they follow the waves;
 	// [Decoder.Markers] finds those in an earlier pass.
 	Locate func(absolute uint64) (record.Address, bool)
-	// Target decides the units of a gfx9 dispatch's registers and LDS, which the
-	// stream does not name. Without it they are taken to be those of gfx942.
+	// Target decides the units of a gfx9 dispatch's registers and LDS. Without it they are
+	// those of the chip that the header names, and else of gfx942.
 	Target isa.Target
 	// MarkersEnabled makes markers count although the stream lacks the word that
 	// enables them. Set it if another stream of the same dispatch has that word.
@@ -71,11 +72,11 @@ func (d *Decoder) Reset(r io.Reader, options Options) error {
 		return err
 	}
 	d.in.findGap()
-	d.core.Reset(d.in.arch, core.Config{
-		Target: options.Target, MarkersEnabled: options.MarkersEnabled, RoutineEvents: options.RoutineEvents,
-		Locate: options.Locate, ReadInst: options.ReadInst,
-	})
 	format := wireFormats[d.in.arch.Wire]
+	d.core.Reset(d.in.arch, core.Config{
+		Target: cmp.Or(options.Target, token.TargetOf(d.in.Bytes[:d.in.Len])), MarkersEnabled: options.MarkersEnabled, RoutineEvents: options.RoutineEvents,
+		Locate: options.Locate, ReadInst: options.ReadInst, Framing: token.FramingOf(format.tokens(), d.in.Word(0), d.in.Word(token.HeaderSize)),
+	})
 	d.tokens, d.done = format.family.NewDecoder(&d.core, format.tokens(), d.in.Word(0)), false
 	return nil
 }

@@ -17,6 +17,8 @@ type Occupancy struct {
 	// Queue and Workgroup are given for starts. Workgroup is as in [Wave].
 	Queue     Queue
 	Workgroup int8
+	// ContextSwitch marks an end at which the wave is saved, and a start at which one is restored.
+	ContextSwitch bool
 }
 
 // A Queue is one of the command processor's hardware queues.

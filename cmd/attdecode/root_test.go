@@ -115,7 +115,7 @@ func TestTokens(t *testing.T) {
 	dir := saveDemo(t)
 	changeFile(t, filepath.Join(dir, demoStreamName), func(b []byte) []byte { return b[:8+32] })
 	text := invoke(t, "tokens", "--se", "0", dir)
-	assert.Regexp(t, `\n +0 +0  HEADER chip=5 simds=15 cu=1 se=0\n +8 +0  MISC kind=1\n +10 +0  STAMP value=0x10000000000\n`, text.stdout)
+	assert.Regexp(t, `\n +0 +0  HEADER chip=4 simds=15 cu=1 se=0 double_buffered=0\n +8 +0  MISC kind=1\n +10 +0  STAMP value=0x10000000000\n`, text.stdout)
 
 	lines := strings.Split(invoke(t, "tokens", "--json", "--se", "0", dir).stdout, "\n")
 	path, _ := json.Marshal(filepath.Join(dir, demoStreamName))

@@ -2,16 +2,18 @@ package bind
 
 import (
 	"cmp"
+	"io"
 	"slices"
 
 	"github.com/attkit/attkit/internal/gpu"
 	"github.com/attkit/attkit/internal/source"
+	"github.com/attkit/attkit/internal/token"
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
 )
 
-// identifyGPU names the chip by the manifest, else by the code that ran, else by the
-// names of the code objects, and adds what the profiler wrote down about such a GPU.
+// identifyGPU names the chip by the manifest or results file, else by the code that ran, else by the
+// names of the code objects or the header, and adds what the profiler wrote down about such a GPU.
 func (b *matched) identifyGPU() {
 	d, generation := b.dispatch, b.gpu.Generation
 	chip := cmp.Or(d.GPU.Chip, b.gpu.Chip)
@@ -24,10 +26,13 @@ func (b *matched) identifyGPU() {
 			chip = chips[0]
 		}
 	}
+	if chip == "" {
+		chip = b.chipInHeader()
+	}
 	b.gpu = d.GPU
 	// Agent numbers are random, so a description is this GPU's only if no other could be.
 	candidates := slices.DeleteFunc(slices.Clone(d.Program.GPUs), func(g source.GPU) bool { return chip != "" && g.Chip != chip })
-	if common, alike := source.CommonFacts(candidates); alike {
+	if common, alike := source.CommonFacts(candidates); alike && d.GPU.ComputeUnits == 0 {
 		b.gpu = common
 	}
 	b.gpu.Generation, b.gpu.Chip = generation, cmp.Or(chip, b.gpu.Chip)
@@ -39,4 +44,23 @@ func (b *matched) identifyGPU() {
 			"nothing names the GPU, so LDS sizes are read as on MI200 and MI300; on MI350 they are 2.5 times as large; "+
 				"supply a code object to settle it"))
 	}
+}
+
+// chipInHeader returns the chip that the streams name, unless the machine is known to lack it.
+func (b *matched) chipInHeader() string {
+	for _, s := range b.dispatch.Streams {
+		raw, err := s.OpenRaw()
+		if err != nil {
+			continue
+		}
+		head, _ := io.ReadAll(io.LimitReader(raw, token.HeaderSize)) // reading the stream says what is wrong
+		raw.Close()
+		if target := token.TargetOf(head); target != 0 {
+			gpus := b.dispatch.Program.GPUs
+			if len(gpus) == 0 || slices.ContainsFunc(gpus, func(g source.GPU) bool { return g.Chip == target.String() }) {
+				return target.String()
+			}
+		}
+	}
+	return ""
 }

@@ -22,7 +22,7 @@ const (
 func (b *matched) matchObject(ctx context.Context, id uint64, starts []streamStart) choice {
 	named := slices.Clone(b.dispatch.Program.ByID[id])
 	for _, load := range b.loads {
-		if load.ID == id && !slices.Contains(named, load.File) {
+		if load.ID == id && load.File != nil && !slices.Contains(named, load.File) {
 			named = append(named, load.File)
 		}
 	}

@@ -26,13 +26,16 @@ const (
 	zipEntryMagic = "PK\x01\x02"
 	tarMagic      = "ustar"
 	tarMagicAt    = 257
-	tarHeadSize   = 512
+	// ArchiveHeadSize is enough of a file for [IsArchive].
+	ArchiveHeadSize = 512
 )
 
-func isArchive(f *File) bool {
-	head := f.Head(tarHeadSize)
-	return bytes.HasPrefix(head, []byte(zipMagic)) || len(head) == tarHeadSize && bytes.HasPrefix(head[tarMagicAt:], []byte(tarMagic))
+// IsArchive reports whether some bytes begin a zip or tar file.
+func IsArchive(head []byte) bool {
+	return bytes.HasPrefix(head, []byte(zipMagic)) || len(head) >= ArchiveHeadSize && bytes.HasPrefix(head[tarMagicAt:], []byte(tarMagic))
 }
+
+func isArchive(f *File) bool { return IsArchive(f.Head(ArchiveHeadSize)) }
 
 // addArchive unpacks an archive and adds what it holds. From a damaged archive
 // it keeps what comes before the damage.

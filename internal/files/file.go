@@ -3,27 +3,22 @@
 package files
 
 import (
-	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
-
-	"github.com/klauspost/compress/zstd"
 )
 
-// maxZstdWindow bounds the memory that a zstd frame can ask for.
-const maxZstdWindow = 128 << 20
+// DatabaseMagic begins an SQLite file.
+const DatabaseMagic = "SQLite format 3"
 
 // A File is one regular file. It is open only while it is read.
 type File struct {
 	// Path is what messages call it. Inside an archive it is no real path.
 	Path string
-	// Name is its base name without a .gz or .zst ending.
+	// Name is its base name without the ending of a compressor, such as .gz.
 	Name string
 	// Original is Name without the marks of a copy, such as " (1)".
 	Original string
@@ -41,12 +36,7 @@ type File struct {
 func At(path string) *File { return newFile(path, path) }
 
 func newFile(path, local string) *File {
-	name := filepath.Base(local)
-	for _, ending := range []string{".gz", ".zst"} {
-		if strings.EqualFold(filepath.Ext(name), ending) {
-			name = name[:len(name)-len(ending)]
-		}
-	}
+	name := UncompressedName(filepath.Base(local))
 	return &File{Path: path, Name: name, Original: OriginalName(name), Local: local}
 }
 
@@ -56,9 +46,8 @@ type Reader struct {
 	// Compressed is set if the bytes on disk are not the content.
 	Compressed bool
 
-	file    *os.File
-	start   int64
-	release func()
+	file  *os.File
+	start int64
 }
 
 // Open opens the file. Errors do not repeat its name.
@@ -78,15 +67,9 @@ func (f *File) Open() (*Reader, error) {
 		file.Close()
 		return nil, err
 	}
-	switch {
-	case bytes.HasPrefix(head, []byte{0x1f, 0x8b}):
+	if c := compressionOf(head); c != nil {
 		r.Compressed = true
-		r.Reader, err = gzip.NewReader(file)
-	case bytes.HasPrefix(head, []byte{0x28, 0xb5, 0x2f, 0xfd}):
-		var z *zstd.Decoder
-		if z, err = zstd.NewReader(file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow)); err == nil {
-			r.Reader, r.Compressed, r.release = z, true, z.Close
-		}
+		r.Reader, err = c.open(file)
 	}
 	if err != nil {
 		file.Close()
@@ -123,8 +106,8 @@ func (r *Reader) Section(offset, size int64) error {
 
 // Close closes the file.
 func (r *Reader) Close() error {
-	if r.release != nil {
-		r.release()
+	if decompressor, ok := r.Reader.(io.Closer); ok && r.Compressed {
+		decompressor.Close()
 	}
 	return r.file.Close()
 }

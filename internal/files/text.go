@@ -1,6 +1,8 @@
 package files
 
 import (
+	"io"
+
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -10,6 +12,11 @@ import (
 func DecodeText(content []byte) []byte {
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), content) // what is invalid is replaced, not refused
 	return text
+}
+
+// TextReader does the same to content of any length.
+func TextReader(content io.Reader) io.Reader {
+	return transform.NewReader(content, unicode.BOMOverride(transform.Nop))
 }
 
 const maxTextBytes = 16 << 20

@@ -28,7 +28,8 @@ type Placement struct {
 	Address uint64
 	// ID is 0 for a file whose name has none, and Size is 0 if only the file tells it.
 	ID, Size uint64
-	File     *ObjectFile
+	// File is nil if only ID and Size are given.
+	File *ObjectFile
 }
 
 // NewProgram returns a program that has only the user's code so far.

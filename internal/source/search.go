@@ -102,6 +102,7 @@ func Find(set *files.Set, options Options, formats []Format) (*Search, error) {
 			}
 		}
 	}
+	s.nameOtherFiles()
 	for _, d := range s.Found {
 		slices.SortStableFunc(d.Streams, func(a, b *Stream) int { return cmp.Compare(a.SE, b.SE) })
 	}

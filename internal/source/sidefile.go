@@ -17,6 +17,6 @@ func (s *Search) IsSideFile(folder *files.Folder, file *files.File) bool {
 	head := file.Head(HeadSize)
 	isControl := func(r rune) bool { return r < ' ' && r != '\t' && r != '\n' && r != '\r' }
 	isText := len(head) > 0 && !bytes.ContainsFunc(files.DecodeText(head), isControl)
-	return isText || bytes.HasPrefix(head, []byte("\x7fELF")) || bytes.HasPrefix(head, []byte("SQLite format")) ||
+	return isText || bytes.HasPrefix(head, []byte("\x7fELF")) || bytes.HasPrefix(head, []byte(files.DatabaseMagic)) ||
 		!slices.ContainsFunc(folder.Files, func(f *files.File) bool { return !f.Chosen && !strings.HasPrefix(f.Name, ".") })
 }

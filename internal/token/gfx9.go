@@ -126,5 +126,5 @@ var Gfx9 = sync.OnceValue(func() *Format {
 // Gfx9Header describes the word that the capturing software puts before the
 // hardware's tokens.
 var Gfx9Header = Spec{Header, "0000000010001", 64, 0, []Named{
-	{"chip", Gfx9HeaderChip}, {"simds", Gfx9HeaderSIMDs}, {"cu", Gfx9HeaderCU}, {"se", Gfx9HeaderSE},
+	{"chip", Gfx9HeaderChip}, {"simds", Gfx9HeaderSIMDs}, {"cu", Gfx9HeaderCU}, {"se", Gfx9HeaderSE}, {doubleBuffered, bit(32)},
 }}

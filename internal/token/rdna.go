@@ -140,7 +140,7 @@ func gfx12Only() []Spec {
 		return append(place(7, 4, 15, Named{"pipe", bits(20, 21)}, Named{"engine", bit(22)}, Named{"count", bits(25, 31)}), more...)
 	}
 	return []Spec{
-		header(bits(28, 30), Named{"silent_barriers", bit(59)}),
+		header(bits(28, 30), Named{"silent_barriers", bit(59)}, Named{doubleBuffered, bit(43)}),
 		{Stamp, "0000001", 64, 0, []Named{{"lost", bit(8)}, {"realtime", bit(7)}, {"value", bits(12, 63)}}},
 		{Util, "0110001", 48, bits(7, 8), nil},
 		{Inst, "010", 20, bits(3, 5), []Named{{"slot", bits(7, 11)}, {"op", bits(12, 19)}, {"wide", bit(6)}}},

@@ -7,6 +7,7 @@ import (
 
 	"github.com/attkit/attkit/decode/internal/stitch"
 	"github.com/attkit/attkit/internal/gpu"
+	"github.com/attkit/attkit/internal/token"
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
 )
@@ -54,13 +55,14 @@ func (w *Window) Limit() int {
 	return w.Len - Lookahead
 }
 
-// Config is what the stream cannot say itself. See decode.Options.
+// Config is what the tokens do not say. See decode.Options.
 type Config struct {
 	Target         isa.Target
 	MarkersEnabled bool
 	RoutineEvents  bool
 	Locate         func(uint64) (record.Address, bool)
 	ReadInst       func(record.Address) (isa.Inst, bool)
+	Framing        token.Framing
 }
 
 // A Core is the state of one stream.
@@ -78,6 +80,7 @@ type Core struct {
 	waves, spare []*Wave
 	nextWave     int
 
+	cutOut cutOut
 	breaks breaks
 	slots  slots
 	// begins has, for each end in the batch's occupancy, the time of its start.
@@ -126,6 +129,12 @@ func (c *Core) EndOlderWave(time int64, place record.Place) {
 	c.Batch.Occupancy = append(c.Batch.Occupancy,
 		record.Occupancy{Place: place, Start: true, Inferred: true, Workgroup: -1},
 		record.Occupancy{Time: time, Place: place, Workgroup: -1})
+}
+
+// EndForSave records that a wave leaves its slot to be restored later.
+func (c *Core) EndForSave(time int64, place record.Place, kernel record.KernelID) {
+	c.EndResidence(time, place, kernel)
+	c.Batch.Occupancy[len(c.Batch.Occupancy)-1].ContextSwitch = true
 }
 
 // EndResidence records the end of a wave on any compute unit.

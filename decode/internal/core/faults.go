@@ -28,6 +28,12 @@ type Faults struct {
 	stoppedWaves, unstitched, wavesWithoutCode int64
 	firstWithoutCode                           record.Address
 
+	// pauses counts the times that the profiler stopped the trace, and pausedWaves is set if waves ran then.
+	pauses      int64
+	pausedWaves bool
+	// cutByProfiler is set for a cut-out, and cutShort if that lacks the end of its own launch.
+	cutByProfiler, cutShort bool
+
 	others []record.Diagnostic
 }
 
@@ -145,9 +151,26 @@ func (f *Faults) Diagnostics() []record.Diagnostic {
 	add(f.Losses, record.Error, record.PacketsLost,
 		"the GPU dropped trace packets (reports: %d), so %s; trace fewer SIMDs or counters",
 		f.Losses, leftOut)
+	if f.pausedWaves {
+		add(f.pauses, record.Error, record.PacketsLost,
+			"the profiler fell behind, and stopped the trace for a while (times: %d), so %s; give it more or larger buffers", f.pauses, leftOut)
+	} else {
+		add(f.pauses, record.Note, record.ClockRestart,
+			"the profiler stopped the trace while no wave ran, and started it again (times: %d); waves that began in a pause are missing", f.pauses)
+	}
 	if damages > 0 {
 		// Damage causes all of these, and their advice would mislead.
 		f.cutWaves, f.Resident, f.olderWaves, f.mismatches, f.unfinishedWaves, f.unstitched, f.Restarts = 0, 0, 0, 0, 0, 0, 0
+	}
+	if f.cutByProfiler {
+		add(f.olderWaves, record.Note, record.StartedLate,
+			"the cut-out begins amid waves of other dispatches (%d); their kernel is unknown and they count from time 0", f.olderWaves)
+		if unended := max(f.cutWaves, f.Resident); f.cutShort {
+			add(unended, record.Error, record.CutOff, "the cut-out ends before the waves of its own launch do (%d lack their end); "+recordAgain, unended)
+		} else {
+			add(unended, record.Note, record.CutOff, "the cut-out ends amid waves of other dispatches (%d), whose figures are partial", unended)
+		}
+		f.olderWaves, f.cutWaves, f.Resident = 0, 0, 0
 	}
 	add(max(f.cutWaves, f.Resident), record.Error, record.CutOff,
 		"the stream lacks the end of some waves (%d, of which %d instruction-traced): "+

@@ -13,9 +13,13 @@ const addressMask = 1<<48 - 1
 // fullSGPRSet is what every wave gets where SGPRs are not allocated.
 const fullSGPRSet = 128
 
+type registers [token.RegRsrc2 + 1]uint32
+
 // A queue holds the registers of one hardware queue.
 type queue struct {
-	registers [token.RegRsrc2 + 1]uint32
+	registers registers
+	// written has a bit for each register that has been.
+	written uint32
 	// marker has the halves of the code object being described, by subtype.
 	marker [token.MarkerIDHi + 1]uint32
 	// kernel caches the translation of the program address.
@@ -30,7 +34,8 @@ func join(low, high uint32) uint64 { return uint64(high)<<32 | uint64(low) }
 // WriteRegister takes a write to a compute register.
 func (c *Core) WriteRegister(q record.Queue, number uint64, value uint32) {
 	if state := c.queue(q); number < uint64(len(state.registers)) {
-		state.registers[number] = value
+		state.registers[number], c.cutOut.registers[number] = value, value
+		state.written |= 1 << number
 		if number == token.RegProgramLo || number == token.RegProgramHi {
 			state.resolved = false
 		}
@@ -85,7 +90,7 @@ func (c *Core) Initiate(time int64, q record.Queue, initiator uint32) {
 	if initiator&token.InitiatorLaunch == 0 {
 		return
 	}
-	r := &c.queue(q).registers
+	r := c.launchRegisters(c.queue(q))
 	rsrc1, rsrc2 := r[token.RegRsrc1], r[token.RegRsrc2]
 	d := record.Dispatch{
 		Time: time, Kernel: c.Kernel(q), Queue: q,
@@ -111,5 +116,6 @@ func (c *Core) Initiate(time int64, q record.Queue, initiator uint32) {
 	}
 	d.VGPRs = c.chip.ReservedVGPRs(rsrc1, d.WaveSize)
 	d.LDSBytes = c.chip.LDSGranule * int(rsrc2>>15&511)
+	c.cutOut.launch(&d)
 	c.Batch.Dispatches = append(c.Batch.Dispatches, d)
 }

@@ -2,6 +2,7 @@ package core
 
 import (
 	"github.com/attkit/attkit/decode/internal/stitch"
+	"github.com/attkit/attkit/internal/token"
 	"github.com/attkit/attkit/record"
 )
 
@@ -68,6 +69,9 @@ func (w *Wave) progress() stitch.Progress {
 // Flush stitches what has become final and puts it in the batch.
 func (c *Core) Flush() {
 	c.checkSlots()
+	if c.Batch.Last && c.Framing == token.CutOut {
+		c.endCutOut()
+	}
 	c.breakWaves()
 	c.walkAll()
 	c.dropFalseSamples()
@@ -130,7 +134,7 @@ func (c *Core) countFaults(w *Wave) {
 		if f.wavesWithoutCode == 1 {
 			f.firstWithoutCode = c.Batch.Kernels[w.Record.Kernel]
 		}
-	case w.Broken:
+	case w.Broken || w.LacksStart && c.Framing == token.CutOut:
 	case w.Unstitched > 0:
 		f.stoppedWaves++
 		f.unstitched += int64(w.Unstitched)

@@ -14,6 +14,7 @@ import (
 // A Decoder turns gfx9 tokens into records.
 type Decoder struct {
 	*core.Core
+	header uint64
 	// slots are those of the target CU, indexed by SIMD<<4 | slot.
 	slots [64]slot
 	// phase estimates where the SIMDs are in their 4-cycle issue rotation. All
@@ -23,6 +24,8 @@ type Decoder struct {
 
 	// resident has, for every wave slot of the engine, its kernel plus 1.
 	resident [1 << 10]record.KernelID
+	// saving is set for a slot whose wave is being saved.
+	saving [1 << 10]bool
 	// hasOlderWaves is set once waves without a START are to be expected.
 	hasOlderWaves bool
 	counters      counters
@@ -79,7 +82,16 @@ func (d *Decoder) advance(w *core.Window, pos int, word uint64) int64 {
 		d.clock = before
 		d.ImpossibleStep(d.clock.Now)
 	}
+	if d.clock.hasOrigin && !before.hasOrigin && d.Framing == token.CutOut && d.anyResident() {
+		d.Faults.Add(record.Warning, record.ClockRestart,
+			"a cut-out does not say how long its first long silence lasted, so the waves running at cycle %d seem shorter than they were; "+
+				"trace without --att-no-intercept to time them", d.clock.Now)
+	}
 	return d.clock.Now
+}
+
+func (d *Decoder) anyResident() bool {
+	return slices.ContainsFunc(d.resident[:], func(kernel record.KernelID) bool { return kernel != 0 })
 }
 
 func delta(word uint64) int64 { return int64(token.Gfx9Delta.Of(word)) * token.Gfx9DeltaUnit }
@@ -93,6 +105,12 @@ func (d *Decoder) token(w *core.Window, pos int, word uint64, time int64) {
 	switch word & 15 {
 	case token.Gfx9Misc:
 		d.misc(word, time)
+	case token.Gfx9Stamp:
+		// The header reads as a stamp. It is sent again when the trace is started again.
+		if word == d.header && d.Framing == token.JoinedBuffers {
+			d.Pause(time, d.anyResident())
+			d.forgetPending()
+		}
 	case token.Gfx9Issue:
 		d.issue(word, time)
 	case token.Gfx9Inst:
@@ -136,6 +154,12 @@ func (d *Decoder) misc(word uint64, time int64) {
 	}
 }
 
+// isPossibleLength allows for the header of joined buffers, which is padded to a block.
+func (d *Decoder) isPossibleLength(length int64) bool {
+	surplus := length % token.BlockSize
+	return surplus == token.HeaderSize || d.Framing == token.JoinedBuffers && surplus == 0 || d.Framing == token.CutOut
+}
+
 // Finish implements [core.Decoder].
 func (d *Decoder) Finish(length int64) {
 	for i := range d.slots {
@@ -150,7 +174,7 @@ func (d *Decoder) Finish(length int64) {
 	}
 	d.closeCounters()
 	d.Faults.Restarts = d.clock.restarts
-	if surplus := (length - token.HeaderSize) % token.BlockSize; surplus != 0 && !d.Faults.Abandoned {
+	if !d.isPossibleLength(length) && !d.Faults.Abandoned {
 		d.Faults.Add(record.Error, record.Damaged,
 			"damaged or cut short: %d bytes are not a header and whole %d-byte blocks, so what was decoded may be false; "+
 				"copy the file again, or record the trace again",

@@ -121,9 +121,10 @@ func (d *Decoder) tracedSlot(p record.Place) *slot {
 	return &d.slots[(p.SIMD<<4|p.Slot)&63]
 }
 
-func (d *Decoder) residentAt(word uint64) *record.KernelID {
-	return &d.resident[word>>token.Gfx9CU.Low()&1023] // CU, slot and SIMD are adjacent
-}
+// engineSlot numbers a token's slot among the engine's. CU, slot and SIMD are adjacent.
+func engineSlot(word uint64) uint64 { return word >> token.Gfx9CU.Low() & 1023 }
+
+func (d *Decoder) residentAt(word uint64) *record.KernelID { return &d.resident[engineSlot(word)] }
 
 func (d *Decoder) start(word uint64, time int64) {
 	place := placeOf(word)
@@ -139,10 +140,11 @@ func (d *Decoder) start(word uint64, time int64) {
 	}
 	queue := record.Queue{Engine: uint8(token.Gfx9StartEngine.Of(word)), Pipe: uint8(token.Gfx9StartPipe.Of(word))}
 	kernel, workgroup := d.Kernel(queue), token.Gfx9StartWorkgroup.Of(word)
-	resident := d.residentAt(word)
+	resident, saving := d.residentAt(word), &d.saving[engineSlot(word)]
+	*saving = !launches && *resident != 0 && !*saving
 	if *resident == 0 || launches && (s == nil || s.presence == running) {
 		d.Batch.Occupancy = append(d.Batch.Occupancy,
-			record.Occupancy{Time: time, Kernel: kernel, Place: place, Start: true, Queue: queue, Workgroup: int8(workgroup)})
+			record.Occupancy{Time: time, Kernel: kernel, Place: place, Start: true, Queue: queue, Workgroup: int8(workgroup), ContextSwitch: !launches})
 	}
 	*resident = kernel + 1
 	if s != nil && s.running != nil {
@@ -176,7 +178,11 @@ func (d *Decoder) end(word uint64, time int64) {
 		s.finish(time)
 	}
 	if resident := d.residentAt(word); *resident != 0 {
-		d.EndResidence(time, place, *resident-1)
+		if d.saving[engineSlot(word)] {
+			d.EndForSave(time, place, *resident-1)
+		} else {
+			d.EndResidence(time, place, *resident-1)
+		}
 		*resident = 0
 	} else if d.Faults.Losses == 0 {
 		d.EndOlderWave(time, place)

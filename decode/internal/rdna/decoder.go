@@ -109,7 +109,7 @@ func (d *Decoder) Finish(length int64) {
 		}
 	}
 	// RDNA streams may stop in the middle of a token, so only the length tells.
-	if length%token.BlockSize != 0 && !d.Faults.Abandoned {
+	if length%token.BlockSize != 0 && d.Framing != token.CutOut && !d.Faults.Abandoned {
 		d.Faults.Add(record.Warning, record.CutOff,
 			"%d bytes are not whole %d-byte blocks, so the file may be cut short; if it was copied, copy it again", length, token.BlockSize)
 	}

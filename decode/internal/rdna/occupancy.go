@@ -59,7 +59,7 @@ func (d *Decoder) launch(event record.Occupancy) {
 
 func (d *Decoder) save(place record.Place, time int64) {
 	if l := *d.locationAt(place); l != 0 {
-		d.EndResidence(time, place, record.KernelID(l-1))
+		d.EndForSave(time, place, record.KernelID(l-1))
 		if d.savedKernels == nil {
 			d.savedKernels = map[record.Place]record.KernelID{}
 		}
@@ -72,7 +72,7 @@ func (d *Decoder) save(place record.Place, time int64) {
 }
 
 func (d *Decoder) restore(event record.Occupancy) {
-	event.Kernel = d.savedKernels[event.Place]
+	event.Kernel, event.ContextSwitch = d.savedKernels[event.Place], true
 	delete(d.savedKernels, event.Place)
 	d.occupy(event)
 	s := d.tracedSlot(event.Place)

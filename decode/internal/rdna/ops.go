@@ -102,7 +102,7 @@ func (t *opTable) sinceGfx11() {
 
 func (t *opTable) gfx11(double int64) {
 	t.list(10, issues, record.CategoryVALU, double)
-	t.list(16, issues, record.CategoryVALU, 1, 1)
+	t.list(15, issues, record.CategoryVALU, double, 1, 1)
 	t.rising(90, 102, otherSIMD, record.CategoryVMEM, 1)
 	t.list(112, issues, record.CategorySALU, 1, 1)
 	t.list(118, issues, record.CategoryLDS, 6)

@@ -38,6 +38,7 @@ func open(search *source.Search) (found []*source.Dispatch) {
 		if slices.ContainsFunc(f.dispatches, (*source.Dispatch).Chosen) {
 			f.shareCode()
 			f.describe()
+			f.applyResults()
 			found = append(found, f.dispatches...)
 		}
 	}
@@ -67,8 +68,14 @@ func (f *folderReader) groupStreams() {
 			continue
 		}
 		head := file.Head(source.HeadSize)
-		if _, err := token.Identify(head); err != nil && (f.search.Sniffing || f.search.IsSideFile(f.folder, file)) {
-			continue
+		if _, err := token.Identify(head); err != nil {
+			if f.search.Sniffing || f.search.IsSideFile(f.folder, file) {
+				continue
+			}
+			if other := source.OtherFile(file); other != nil && file.Chosen {
+				f.search.Report(file.Path, record.Error, record.Unreadable, other)
+				continue
+			}
 		}
 		if _, namedAsCopy := ParseStreamName(file.Original); namedAsCopy && file.Chosen {
 			f.search.Report(file.Path, record.Warning, record.Duplicate, errOtherBytes)

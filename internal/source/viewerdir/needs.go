@@ -7,12 +7,13 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/occupancy"
 	"github.com/attkit/attkit/record"
 )
 
 // leastNeeds returns what a kernel needs at least: the registers that its listing
-// names, and what its code object or results.json adds.
+// names, and what its code object or the results file adds.
 func (d *directory) leastNeeds(kernel record.Address) (occupancy.LeastNeeds, bool) {
 	c := d.code()
 	start, listed := c.functionAt(kernel)
@@ -38,23 +39,38 @@ func (d *directory) leastNeeds(kernel record.Address) (occupancy.LeastNeeds, boo
 	}
 
 	side := d.side()
-	if files := side.objects[start.CodeObject]; len(files) == 1 {
-		if whole, err := files[0].Read(); err == nil && whole.Target() == c.GPU.Target {
-			if k, ok := whole.Kernel(start.PC); ok && k.Symbol == function.Symbol && k.VGPRs >= needs.VGPRs {
-				needs.VGPRs, needs.AGPRs, needs.SGPRs, needs.LDSBytes = k.VGPRs, 0, k.SGPRs, k.LDSBytes
-				needs.WaveSize, needs.MaxThreads = k.WaveSize, k.MaxWorkgroupSize
-				needs.Evidence = fmt.Sprintf("the %d VGPRs, %d SGPRs and %d bytes of static LDS in %s", k.VGPRs, k.SGPRs, k.LDSBytes, filepath.Base(files[0].Path))
-				return needs, true
-			}
+	if !side.addCodeObject(&needs, c.GPU.Target, start, function.Symbol) && side.run != nil {
+		if k, ok := side.run.Kernel(start.CodeObject, function.Symbol); ok {
+			needs.SGPRs, needs.LDSBytes = max(needs.SGPRs, k.SGPRs), k.LDSBytes
+			needs.Evidence += fmt.Sprintf(", and the %d SGPRs and %d bytes of static LDS in %s", k.SGPRs, k.LDSBytes, side.run.File)
 		}
 	}
-	if side.results != nil {
-		if k, ok := side.results.kernels[kernelSymbol{start.CodeObject, function.Symbol}]; ok {
-			needs.SGPRs, needs.LDSBytes = max(needs.SGPRs, k.sgprs), k.ldsBytes
-			needs.Evidence += fmt.Sprintf(", and the %d SGPRs and %d bytes of static LDS in %s", k.sgprs, k.ldsBytes, side.results.name)
-		}
+	// A directory of several kernels is not numbered by a dispatch.
+	if l := side.launch; len(c.byFunction) == 1 && l.Kernel.CodeObject == start.CodeObject && l.Symbol != "" && l.Symbol == function.Symbol {
+		needs.LDSBytes, needs.MaxThreads = max(needs.LDSBytes, l.LDSBytes), int(l.Workgroup[0]*l.Workgroup[1]*l.Workgroup[2])
+		needs.Evidence += fmt.Sprintf(", and the launch's %d threads and %d bytes of LDS", needs.MaxThreads, l.LDSBytes)
 	}
 	return needs, true
+}
+
+// addCodeObject takes a kernel's needs from its code object, if that is there and fits the listing.
+func (side *sideFiles) addCodeObject(needs *occupancy.LeastNeeds, target isa.Target, start record.Address, symbol string) bool {
+	files := side.objects[start.CodeObject]
+	if len(files) != 1 {
+		return false
+	}
+	whole, err := files[0].Read()
+	if err != nil || whole.Target() != target {
+		return false
+	}
+	k, ok := whole.Kernel(start.PC)
+	if !ok || k.Symbol != symbol || k.VGPRs < needs.VGPRs {
+		return false
+	}
+	needs.VGPRs, needs.AGPRs, needs.SGPRs, needs.LDSBytes = k.VGPRs, 0, k.SGPRs, k.LDSBytes
+	needs.WaveSize, needs.MaxThreads = k.WaveSize, k.MaxWorkgroupSize
+	needs.Evidence = fmt.Sprintf("the %d VGPRs, %d SGPRs and %d bytes of static LDS in %s", k.VGPRs, k.SGPRs, k.LDSBytes, filepath.Base(files[0].Path))
+	return true
 }
 
 // countRegisters raises the counts to cover the registers in an instruction's text,

@@ -211,7 +211,7 @@ func (r *reader) takeWaves() {
 		r.waves++
 	}
 	for _, w := range r.live {
-		w.advance(r.horizon)
+		w.advance(r)
 		p := &w.part
 		r.end = max(r.end, min(p.End, r.horizon))
 		if s, stays := r.resident[p.Place]; p.Last && !w.described && stays && s == startOf(p.Place, p.Begin) && r.occupancy.due() == never {

@@ -1,6 +1,7 @@
 package viewerdir
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/attkit/attkit/internal/files"
 	"github.com/attkit/attkit/internal/source"
+	"github.com/attkit/attkit/internal/source/results"
 	"github.com/attkit/attkit/internal/source/rocprof"
 )
 
@@ -18,7 +20,8 @@ const maxSideFolders = 64
 // parent, and in its subfolders, one of which is named after the host.
 type neighbourhood struct {
 	folders []*files.Folder
-	results func() []results
+	// runs has what the results files say, and why some could not be read.
+	runs func() ([]*results.Run, []error)
 }
 
 // neighbourhoods holds one for each parent, since thousands of directories can share it.
@@ -30,7 +33,13 @@ func (all neighbourhoods) of(set *files.Set, folder *files.Folder) *neighbourhoo
 		return all[key]
 	}
 	n := new(neighbourhood)
+	dispatches := map[int]bool{}
 	if parent := set.Near(folder, ".."); parent != nil {
+		for _, name := range parent.Subfolders {
+			if _, id, named := ParseName(name); named {
+				dispatches[id] = true
+			}
+		}
 		n.folders = append(n.folders, parent)
 		others := slices.DeleteFunc(slices.Clone(parent.Subfolders), func(name string) bool { return strings.HasPrefix(name, Prefix) })
 		for _, name := range others[:min(len(others), maxSideFolders)] {
@@ -39,27 +48,37 @@ func (all neighbourhoods) of(set *files.Set, folder *files.Folder) *neighbourhoo
 			}
 		}
 	}
-	n.results = sync.OnceValue(n.readResults)
+	n.runs = sync.OnceValues(func() ([]*results.Run, []error) { return n.readResults(dispatches) })
 	all[key] = n
 	return n
 }
 
-func (n *neighbourhood) readResults() (all []results) {
+// readResults takes one file for each prefix, since the database and the JSON say the same.
+func (n *neighbourhood) readResults(dispatches map[int]bool) (all []*results.Run, unread []error) {
 	for _, folder := range n.folders {
-		for _, file := range folder.Files {
-			if strings.HasSuffix(strings.ToLower(file.Original), "_results.json") {
-				all = append(all, readResults(file))
+		whole := map[string]bool{}
+		for _, file := range folder.Files { // in order of name, so the database comes first
+			prefix, ok := results.ParseName(file.Original)
+			if !ok || whole[prefix] {
+				continue
 			}
+			runs, err := results.Read(file, dispatches)
+			if err != nil {
+				unread = append(unread, fmt.Errorf("%s: %w", file.Name, err))
+			}
+			all, whole[prefix] = append(all, runs...), err == nil && len(runs) > 0
 		}
 	}
-	return all
+	return all, unread
 }
 
 // sideFiles are those that belong to the run of one directory.
 type sideFiles struct {
 	// gpus has each kind of GPU that the run may have used.
-	gpus    []source.GPU
-	results *results
+	gpus []source.GPU
+	run  *results.Run
+	// launch is the one with the directory's number. It may be of another kernel, or zero.
+	launch  results.Launch
 	unread  []error
 	objects map[uint64][]*source.ObjectFile
 }
@@ -89,15 +108,15 @@ func newSideFinder(search *source.Search) *sideFinder {
 
 // later returns a function that finds a directory's side files. Nothing is read until it is called.
 func (f *sideFinder) later(folder *files.Folder) func() sideFiles {
-	agent, _, named := ParseName(filepath.Base(files.RealPath(folder.Local)))
+	agent, dispatch, named := ParseName(filepath.Base(files.RealPath(folder.Local)))
 	if !named {
 		return func() sideFiles { return sideFiles{} }
 	}
 	n := f.all.of(f.search.Files, folder)
-	return sync.OnceValue(func() sideFiles { return f.find(n, agent) })
+	return sync.OnceValue(func() sideFiles { return f.find(n, agent, dispatch) })
 }
 
-func (f *sideFinder) find(n *neighbourhood, agent uint64) (side sideFiles) {
+func (f *sideFinder) find(n *neighbourhood, agent uint64, dispatch int) (side sideFiles) {
 	processes := f.processesOf(n)
 	own := slices.DeleteFunc(slices.Clone(processes), func(p *process) bool { return !p.agents[agent] })
 	if len(own) == 0 {
@@ -116,14 +135,10 @@ func (f *sideFinder) find(n *neighbourhood, agent uint64) (side sideFiles) {
 			side.objects[id] = append(side.objects[id], objects...)
 		}
 	}
-	for _, r := range n.results() {
-		if r.err != nil {
-			side.unread = append(side.unread, r.err)
-		}
-	}
-	describing := slices.DeleteFunc(slices.Clone(n.results()), func(r results) bool { return r.gpus[agent] == source.GPU{} })
-	if len(describing) == 1 {
-		side.results, side.gpus = &describing[0], []source.GPU{describing[0].gpus[agent]}
+	runs, unread := n.runs()
+	if side.run, side.unread = results.WithAgent(runs, agent), unread; side.run != nil {
+		side.gpus = []source.GPU{side.run.GPUs[agent]}
+		side.launch, _ = side.run.Launch(agent, dispatch)
 	}
 	return side
 }

@@ -117,10 +117,10 @@ func (w *liveWave) close() {
 	w.states.close()
 }
 
-// advance fills the wave's part up to horizon.
-func (w *liveWave) advance(horizon int64) {
-	p := &w.part
-	p.Instructions = w.instructions.take(append(p.Instructions[:0], w.held...), horizon)
+// advance fills the wave's part up to the reader's horizon.
+func (w *liveWave) advance(r *reader) {
+	p, horizon := &w.part, r.horizon
+	p.Instructions = r.joinBarriers(w.instructions.take(append(p.Instructions[:0], w.held...), horizon))
 	p.States, w.given = tidy(w.states.take(append(p.States[:0], w.given...), horizon)), nil
 	p.Last = w.instructions.due() == never && w.states.due() == never && p.End < horizon
 	// As in the decoder, the latest instruction waits, so that the last one, which

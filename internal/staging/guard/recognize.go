@@ -34,7 +34,7 @@ type mark struct {
 var byName = []mark{
 	{stream, regexp.MustCompile(`\.(att|rgp)$`)},
 	{codeObject, regexp.MustCompile(`\.(hsaco|co)$|code_object_id_\d+\.out$`)},
-	{archive, regexp.MustCompile(`\.(tar|tgz|tzst|zip|7z|xz|bz2)$`)},
+	{archive, regexp.MustCompile(`\.(tar|tgz|tzst|txz|tbz2?|zip|7z)$`)},
 	{sideFile, regexp.MustCompile(`_attcapture\.json$|_v\d+_kernel\.txt$|^load-addresses\.txt$|^stats_ui_output_.*\.csv$|` +
 		`_(agent_info|kernel_trace|kernel_stats|counter_collection)\.csv$|_results\.(db|json)$|^\d+_results\.(pftrace|otf2)$`)},
 }
@@ -60,8 +60,7 @@ var copySuffix = regexp.MustCompile(` \(\d+\)| (- )?copy( \d+)?`)
 
 // plainName undoes what copying and compressing do to a name.
 func plainName(name string) string {
-	name = copySuffix.ReplaceAllString(strings.ToLower(name), "")
-	return strings.TrimSuffix(strings.TrimSuffix(name, ".gz"), ".zst")
+	return files.UncompressedName(copySuffix.ReplaceAllString(strings.ToLower(name), ""))
 }
 
 // kindOf says what a path is to a trace, or returns "".

@@ -71,7 +71,7 @@ func (s *Stream) Bytes() []byte {
 	start, advance := 0, w.advanceRDNA
 	if s.gfx9() {
 		start, advance = token.HeaderSize, w.advanceGfx9
-		w.put(&token.Gfx9Header, s.header(&token.Gfx9Header, Fields{"chip": 5, "simds": 0xF, "cu": uint64(s.Traced.CU)}))
+		w.put(&token.Gfx9Header, s.header(&token.Gfx9Header, Fields{"chip": 4, "simds": 0xF, "cu": uint64(s.Traced.CU)}))
 		w.resetClock(0)
 	} else {
 		spec := s.format.Spec(token.Header)
