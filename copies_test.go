@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	att "github.com/attkit/attkit"
+	"github.com/attkit/attkit/internal/testkit/resultstest"
 	"github.com/attkit/attkit/record"
 )
 
@@ -78,7 +79,7 @@ func glob(t *testing.T, pattern ...string) []string {
 
 func TestAShellsListOfFilesIsAsTheFolder(t *testing.T) {
 	dir := capture().with(fileSet{
-		"42_agent_info.csv": []byte("Agent_Type,Name\nGPU,gfx942\n"), "42_results.db": []byte("SQLite format 3\x00"),
+		"42_agent_info.csv": []byte("Agent_Type,Name\nGPU,gfx942\n"), "42_results.db": resultstest.Run{Agent: 7, Chip: "gfx942"}.Database(t),
 		"notes.md": []byte("# Notes\n"), "notes.old": []byte("# Notes\n"), "plot.png": []byte("\x89PNG\r\n\x1a\n\x00"), "done": nil,
 	}).write(t)
 	assert.Equal(t, captured, read(t, att.Options{}, glob(t, dir, "*")...))

@@ -260,19 +260,37 @@ func (c comparison) waves() {
 			last := slices.Index(code.Columns["code"], any(insts[len(insts)-1][4]))
 			require.Regexp(c, "^s_endpgm", code.Columns["text"][last], "last instruction of wave %v", key)
 		}
+		doubles := map[int]bool{}
 		for i, row := range insts {
+			if strings.HasPrefix(filepath.Base(c.dir), "gfx11") && row[1] == int64(record.CategoryVALU) && row[3]-row[2] == 32 {
+				text, _ := code.Columns["text"][slices.Index(code.Columns["code"], any(row[4]))].(string)
+				doubles[i] = strings.Contains(text, "f64")
+			}
 			address := addresses[row[4]]
 			insts[i] = append(row[:4:4], address[:]...)
 		}
 		wantStates[key], gotStates[key] = mergedStates(wantStates[key]), mergedStates(gotStates[key])
 		if c.hasTables && unreliable[key] == nil {
-			c.sameRows(fmt.Sprint("instructions of wave ", key), wantInsts[key], resolvedAs(wantInsts[key], insts))
+			c.sameRows(fmt.Sprint("instructions of wave ", key), wantInsts[key], resolvedAs(wantInsts[key], halved(insts, wantInsts[key], doubles)))
 			c.sameRows(fmt.Sprint("states of wave ", key), wantStates[key], gotStates[key])
 		}
 	}
 	c.digest("instructions", flatten(gotInsts, 0, 4), flatten(wantInsts, 0, 4))
 	c.digest("addresses", flatten(gotInsts, 4, 6), flatten(wantInsts, 4, 6))
 	c.digest("wave_states", flatten(gotStates, 0, 2), flatten(wantStates, 0, 2))
+}
+
+// halved returns our instructions with 16 cycles for those of double precision to which
+// release 0.1.6 of AMD's decoder gives that. Later releases give 32, as we do.
+func halved(ours, theirs [][]int64, doubles map[int]bool) [][]int64 {
+	ours = slices.Clone(ours)
+	for i, double := range doubles {
+		if double && i < len(theirs) && theirs[i][3]-theirs[i][2] == 16 {
+			ours[i] = slices.Clone(ours[i])
+			ours[i][3] -= 16
+		}
+	}
+	return ours
 }
 
 // resolvedAs returns our instructions without the addresses that AMD's decoder left unresolved.

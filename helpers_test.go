@@ -108,7 +108,7 @@ func object(symbol, code string) []byte {
 // run returns a gfx9 stream, without markers, in which one wave runs some code.
 func run(code string) *encode.Stream {
 	s := encode.New(9)
-	s.Launch(40, encode.Launch{Address: base + entry})
+	s.Launch(40, encode.Launch{Address: base + entry, Workgroup: [3]uint32{256, 1, 1}})
 	w, time := s.Start(100, record.Place{}), int64(120)
 	for _, letter := range code + "." {
 		w.Issue(time, []record.Category{record.CategorySALU, record.CategoryVALU, record.CategoryImmed, record.CategoryMessage}[strings.IndexRune("svw.", letter)])

@@ -102,6 +102,8 @@ func TestInputsAsPeopleHaveThem(t *testing.T) {
 		"zstd files":         {capture().renamed(func(n string) string { return n + ".zst" }, zstdCompressed), "."},
 		"tar":                {fileSet{"c.tar": fromMac.tarred(t)}, "c.tar"},
 		"tar.gz":             {fileSet{"c.tgz": gzipped(fromMac.tarred(t))}, "c.tgz"},
+		"xz files":           {capture().renamed(func(n string) string { return n + ".xz" }, xzCompressed), "."},
+		"tar.xz":             {fileSet{"c.tar.xz": xzCompressed(fromMac.tarred(t))}, "c.tar.xz"},
 		"tar.zst":            {fileSet{"c.tar.zst": zstdCompressed(fromMac.tarred(t))}, "c.tar.zst"},
 		"zip":                {fileSet{"c.zip": fromMac.zipped(t)}, "c.zip"},
 		"links in a tar":     {fileSet{"c.tar": linked}, "c.tar"},

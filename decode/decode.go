@@ -72,10 +72,10 @@ func (d *Decoder) Reset(r io.Reader, options Options) error {
 		return err
 	}
 	d.in.findGap()
-	format := wireFormats[d.in.arch.Wire]
+	format, head := wireFormats[d.in.arch.Wire], d.in.Bytes[:d.in.Len]
 	d.core.Reset(d.in.arch, core.Config{
-		Target: cmp.Or(options.Target, token.TargetOf(d.in.Bytes[:d.in.Len])), MarkersEnabled: options.MarkersEnabled, RoutineEvents: options.RoutineEvents,
-		Locate: options.Locate, ReadInst: options.ReadInst, Framing: token.FramingOf(format.tokens(), d.in.Word(0), d.in.Word(token.HeaderSize)),
+		Target: cmp.Or(options.Target, token.TargetOf(head)), MarkersEnabled: options.MarkersEnabled, RoutineEvents: options.RoutineEvents,
+		Locate: options.Locate, ReadInst: options.ReadInst, Framing: token.FramingOf(format.tokens(), head),
 	})
 	d.tokens, d.done = format.family.NewDecoder(&d.core, format.tokens(), d.in.Word(0)), false
 	return nil

@@ -64,3 +64,53 @@ func FuzzMarkers(f *testing.F) {
 		assert.LessOrEqual(t, len(regions), len(values))
 	})
 }
+
+func TestWhoseValuesTheyAre(t *testing.T) {
+	const a, b, point = 1<<2 | opens, 2<<2 | opens, 3 << 2
+	start, end, loss := record.Occupancy{Start: true}, record.Occupancy{}, record.EventPacketsLost
+	save, restore := record.Occupancy{ContextSwitch: true}, record.Occupancy{Start: true, ContextSwitch: true}
+	for name, c := range map[string]struct {
+		// script has what happens in one slot, 10 cycles apart.
+		script []any
+		want   []string
+	}{
+		"a late value":          {[]any{start, a, end, closes}, []string{"a 10-30"}},
+		"never closed":          {[]any{start, a, end, start, closes, end}, []string{"a 10-20 cut"}},
+		"one of two closed":     {[]any{start, a, b, end, closes}, []string{"b 20-40", "a 10-40 cut"}},
+		"saved around another":  {[]any{start, a, save, start, b, closes, end, restore, closes, end}, []string{"b 40-50", "a 10-80"}},
+		"saved amid a payload":  {[]any{start, a, point, save, restore, closes, closes, end}, []string{"p 20-20", "a 10-60"}},
+		"never restored":        {[]any{start, a, save, start, b}, []string{"b 40-50 cut", "a 10-50 cut"}},
+		"restored from nowhere": {[]any{restore, a, closes, end}, nil},
+		"a loss":                {[]any{start, a, loss, b, closes, end, start, b, closes, end}, []string{"a 10-20 cut", "b 70-80"}},
+	} {
+		for _, batchSize := range []int{1, len(c.script) + 1} {
+			var got []string
+			tracker := Tracker{
+				Lookup: func(record.Address) *Map { return Parse([]byte("U:1:a\nU:2:b\nP:3:p\nR:3:extra_payload_count=1")) },
+				Visit: func(r *Region) {
+					got = append(got, fmt.Sprintf("%s %d-%d", r.Name, r.Begin, r.End)+map[bool]string{true: " cut"}[r.Cut])
+				},
+				SkipUnplaced: true,
+			}
+			batch := &record.Batch{Kernels: make([]record.Address, 1)}
+			for i, step := range c.script {
+				switch time := 10 * int64(i); step := step.(type) {
+				case record.Occupancy:
+					step.Time = time
+					batch.Occupancy = append(batch.Occupancy, step)
+				case record.EventKind:
+					batch.Events = append(batch.Events, record.Event{Time: time, Kind: step})
+				case int:
+					batch.ShaderData = append(batch.ShaderData, record.ShaderData{Time: time, Value: uint32(step)})
+				}
+				if (i+1)%batchSize == 0 {
+					tracker.Add(batch)
+					batch.Reset()
+				}
+			}
+			batch.Last, batch.Time = true, 10*int64(len(c.script))
+			tracker.Add(batch)
+			assert.Equal(t, c.want, got, name)
+		}
+	}
+}

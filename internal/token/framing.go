@@ -2,6 +2,7 @@ package token
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/attkit/attkit/isa"
 )
@@ -21,20 +22,37 @@ const (
 // doubleBuffered is the header field that is set unless a recording has one buffer.
 const doubleBuffered = "double_buffered"
 
-// FramingOf tells the framing of a stream of some format from its first two words. A
-// recording opens with its clock, and a cut-out with a write to a compute register.
-func FramingOf(format *Format, header, next uint64) Framing {
-	headerSpec, first := &Gfx9Header, format.ByFirstByte[uint8(next)].Kind
+// FramingOf tells the framing of a stream of some format from its first bytes. A recording
+// opens with its clock, and a cut-out with writes to compute registers that take no time.
+// Those of a whole launch mark a cut-out even without the header's bit.
+func FramingOf(format *Format, head []byte) Framing {
+	header, headerSpec := binary.LittleEndian.Uint64(head), &Gfx9Header
 	if !isGfx9Header(header) {
 		headerSpec = format.Spec(Header)
 	}
+	field := headerSpec.Field(doubleBuffered)
+	written := openingWrites(format, head[HeaderSize:])
 	switch {
-	case !headerSpec.Field(doubleBuffered).In(header):
-		return OneBuffer
-	case first == RegCS || first == RegCSPriv || first == Reg && headerSpec != &Gfx9Header && RDNARegCompute.In(next):
+	case field.In(header) && len(written) > 0, field != 0 && slices.Contains(written, RegThreadsX) && slices.Contains(written, RegRsrc3):
 		return CutOut
+	case field.In(header):
+		return JoinedBuffers
 	}
-	return JoinedBuffers
+	return OneBuffer
+}
+
+// openingWrites returns the compute registers that some tokens write before any other token.
+func openingWrites(format *Format, tokens []byte) (registers []uint64) {
+	const most = 64 // four for each queue, and those of the launch
+	for len(tokens) >= 8 && len(registers) < most {
+		word := binary.LittleEndian.Uint64(tokens)
+		spec := format.ByFirstByte[uint8(word)]
+		if spec.Delta.In(word) || spec.Kind != RegCS && spec.Kind != RegCSPriv && (spec.Kind != Reg || !spec.Field("compute").In(word)) {
+			break
+		}
+		registers, tokens = append(registers, spec.Field("register").Of(word)), tokens[spec.Bits/8:]
+	}
+	return registers
 }
 
 // TargetOf returns the chip that a stream's header names, or 0. Only gfx9 headers have

@@ -12,6 +12,7 @@ const (
 	RegPacketHi   = 0x0F
 	RegRsrc1      = 0x12
 	RegRsrc2      = 0x13
+	RegRsrc3      = 0x2D
 	RegNowhere    = 0x7F
 	RegUserdata   = 0xC342 // carries the profiler's markers
 	RegUserdataRT = 0xC343 // carries realtime samples on gfx9
