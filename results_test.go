@@ -104,6 +104,8 @@ func TestOtherFilesAreNamed(t *testing.T) {
 			assert.NotContains(t, err.Error(), "not a thread trace")
 		}
 	}
+	cut := fileSet{"c.tar.xz": xzCompressed(capture().tarred(t))[:40]}.write(t)
+	assert.ErrorContains(t, failure(t, att.Options{}, filepath.Join(cut, "c.tar.xz")), "cannot decompress it")
 	inner := fileSet{"inner.tar.xz": xzCompressed(capture().tarred(t))}
 	assert.ErrorContains(t, failure(t, att.Options{}, inner.write(t)), "inner.tar.xz: it is an archive inside")
 	assert.ErrorContains(t, failure(t, att.Options{}, filepath.Join(fileSet{"c.tar": inner.tarred(t)}.write(t), "c.tar")), "it is an archive inside")

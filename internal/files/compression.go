@@ -69,7 +69,7 @@ func openXZ(r io.Reader) (io.Reader, error) {
 	return xz.ReaderConfig{DictCap: leastDictionary}.NewReader(bufio.NewReader(guard))
 }
 
-var errDictionary = fmt.Errorf("its xz dictionary is larger than %d MiB, so decompress it yourself", maxWindow>>20)
+var errDictionary = fmt.Errorf("its xz dictionary is larger than %d MiB; unpack it with xz", maxWindow>>20)
 
 // An xzGuard makes up for two things in the library. That allocates whatever dictionary a
 // block asks for, up to 4 GiB, and takes a file that is cut between blocks for a whole one.

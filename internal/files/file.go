@@ -3,6 +3,7 @@
 package files
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -46,8 +47,9 @@ type Reader struct {
 	// Compressed is set if the bytes on disk are not the content.
 	Compressed bool
 
-	file  *os.File
-	start int64
+	file         *os.File
+	start        int64
+	decompressor io.Closer
 }
 
 // Open opens the file. Errors do not repeat its name.
@@ -68,14 +70,27 @@ func (f *File) Open() (*Reader, error) {
 		return nil, err
 	}
 	if c := compressionOf(head); c != nil {
-		r.Compressed = true
-		r.Reader, err = c.open(file)
-	}
-	if err != nil {
-		file.Close()
-		return nil, fmt.Errorf("cannot decompress it (%w); copy the file again", err)
+		if err := r.decompress(c); err != nil {
+			r.Close()
+			return nil, fmt.Errorf("cannot decompress it (%w); copy the file again", err)
+		}
 	}
 	return r, nil
+}
+
+// decompress fails if not even the first byte can be had, as when a large block is cut short.
+func (r *Reader) decompress(c *compression) error {
+	content, err := c.open(r.file)
+	if err != nil {
+		return err
+	}
+	buffered := bufio.NewReader(content)
+	r.Reader, r.Compressed = buffered, true
+	r.decompressor, _ = content.(io.Closer)
+	if _, err := buffered.Peek(1); !errors.Is(err, io.EOF) {
+		return err
+	}
+	return nil
 }
 
 // Position returns how many bytes on disk have been read.
@@ -106,8 +121,8 @@ func (r *Reader) Section(offset, size int64) error {
 
 // Close closes the file.
 func (r *Reader) Close() error {
-	if decompressor, ok := r.Reader.(io.Closer); ok && r.Compressed {
-		decompressor.Close()
+	if r.decompressor != nil {
+		r.decompressor.Close()
 	}
 	return r.file.Close()
 }

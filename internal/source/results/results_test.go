@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -143,4 +144,19 @@ func FuzzJSON(f *testing.F) {
 		_ = r.readJSON(bytes.NewReader(text))
 		checkRuns(t, r.runs)
 	})
+}
+
+func TestChangedBytesGiveRunsOrAnError(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, sound := range [][]byte{synthetic.Database(t), synthetic.JSON(t)} {
+		for range 300 {
+			changed := bytes.Clone(sound)
+			for range 3 {
+				changed[random.IntN(len(changed))] = byte(random.Uint32())
+			}
+			runs, err := read(t, changed)
+			checkRuns(t, runs)
+			assert.NotContains(t, fmt.Sprint(err), "TOKEN")
+		}
+	}
 }

@@ -2,6 +2,7 @@ package viewerdir_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,24 +15,31 @@ import (
 	"github.com/attkit/attkit/internal/testkit/resultstest"
 )
 
-// withBarrier returns the summary of a wave that runs the given rows, from cycle 108 to
-// 100,108, between a move and s_endpgm. That is long enough to span several batches.
-func withBarrier(t *testing.T, generation int, rows string) analysis.KernelSummary {
+// withBarrier returns the costs of a wave that runs the given rows, from cycle 108 to
+// 100,108, between two moves. That is long enough to span several batches.
+func withBarrier(t *testing.T, generation int, rows string) []analysis.Instruction {
 	files := listed(1, "v_mov_b32 v0, 0", "s_barrier", "v_mov_b32 v1, 0", "s_endpgm")
 	for name, text := range files {
 		files[name] = strings.NewReplacer("900", "100120", `"gfxip": 9`, fmt.Sprint(`"gfxip": `, generation)).Replace(text)
 	}
 	files[ownName+"w.json"] = `{"wave": {"cu": 0, "timeline": [[3, 100020]], "instructions": [[104,6,0,4,1],` + rows + `,[100108,6,0,4,3],[100112,11,0,8,4]]}}`
-	s, kernel := summaryOf(t, exporttest.Save(t, files))
-	for _, d := range s.Diagnostics {
-		require.NotContains(t, d.Kind, "code")
-	}
-	return kernel
+	results, err := analysis.Run(t.Context(), exporttest.Open(t, att.Options{}, exporttest.Save(t, files)), analysis.Options{Parts: analysis.PartHotspots})
+	require.NoError(t, err)
+	require.Len(t, results.Hotspots.Instructions, 4)
+	return results.Hotspots.Instructions
 }
 
 func TestBarriersOfBothDecodersReadAlike(t *testing.T) {
-	assert.Equal(t, withBarrier(t, 9, "[108,9,100000,100000,2]"), withBarrier(t, 9, "[108,11,0,4,2],[112,9,99996,99996,2]"))
-	assert.Equal(t, withBarrier(t, 9, "[108,9,100000,100000,2]"), withBarrier(t, 9, "[108,11,0,4,2],[70000,9,30108,30108,2]"))
+	want := withBarrier(t, 9, "[108,9,100000,100000,2]")
+	assert.Equal(t, want, withBarrier(t, 9, "[108,11,0,4,2],[112,9,99996,99996,2]"))
+	assert.Equal(t, want, withBarrier(t, 9, "[108,11,0,4,2],[70000,9,30108,30108,2]"))
+
+	for _, row := range []string{"[108,9,0,1,2]", "[108,11,0,100000,2]"} {
+		costs := withBarrier(t, 11, row)
+		barrier := costs[slices.IndexFunc(costs, func(i analysis.Instruction) bool { return i.Mnemonic == "s_barrier" })]
+		assert.Equal(t, analysis.ClassBarrier, barrier.Class, row)
+		assert.EqualValues(t, 100_000, barrier.Cycles, row)
+	}
 }
 
 func TestALaunchTightensTheBound(t *testing.T) {
