@@ -22,10 +22,9 @@ func (r *result) findings() (list []string) {
 	return list
 }
 
-// cutOut returns a stream that opens as a cut-out of a launch on pipe 1, and a function
+// cutOut opens a stream as a cut-out of a launch on pipe 1. It also returns a function
 // that gives its bytes, without the opening clock and the padding of a recording.
-func cutOut(generation int) (*encode.Stream, func() []byte) {
-	s := encode.New(generation)
+func cutOut(s *encode.Stream, generation int) (*encode.Stream, func() []byte) {
 	s.Header = encode.Fields{"double_buffered": 1}
 	write := func(pipe, number, value uint64) {
 		if generation == 9 {
@@ -67,7 +66,7 @@ func startOnPipe1(s *encode.Stream, time int64, place record.Place) encode.Wave 
 func TestCutOut(t *testing.T) {
 	eachGeneration(t, []int{9, 12}, func(t *testing.T, generation int) {
 		code := program(t, generation, "s_mov_b32 s0, 0", "s_endpgm")
-		s, stream := cutOut(generation)
+		s, stream := cutOut(encode.New(generation), generation)
 		own := startOnPipe1(s, 100, slot0)
 		end := play(own, 120, salu)
 		assert.Equal(t, []string{"error cut_off"}, decodeBytes(t, stream(), code).findings(), "its own wave lacks an end")
@@ -98,8 +97,16 @@ func TestCutOut(t *testing.T) {
 	})
 }
 
+func TestCutOutOfGfx1250(t *testing.T) {
+	s, stream := cutOut(encode.NewGfx1250(), 12)
+	startOnPipe1(s, 100, elsewhere).End(200)
+	r := decodeBytes(t, stream(), decode.Options{})
+	assert.Equal(t, []string{"note unverified_format"}, r.findings())
+	assert.Equal(t, [3]uint32{256, 2, 1}, r.Dispatches[0].WorkgroupSize)
+}
+
 func TestCutOutCannotTimeItsFirstSilence(t *testing.T) {
-	s, stream := cutOut(9)
+	s, stream := cutOut(encode.New(9), 9)
 	startOnPipe1(s, 100, elsewhere).End(50_000)
 	assert.Equal(t, []string{"warning clock_restart"}, decodeBytes(t, stream(), decode.Options{}).findings())
 }

@@ -61,6 +61,9 @@ const (
 	OutsideSource   DiagnosticKind = "outside_source"   // output holds source files from outside the inputs
 	WithheldSource  DiagnosticKind = "withheld_source"  // a file that a trace names as its source does not look like source
 	Duplicate       DiagnosticKind = "duplicate"        // an input is, or is named as, a copy of another
+
+	GraphicsWaves    DiagnosticKind = "graphics_waves"    // waves of graphics shaders are in the trace
+	UnverifiedFormat DiagnosticKind = "unverified_format" // no real capture has checked how the stream is read
 )
 
 // A DiagnosticRow is a diagnostic and its subject, as JSON and tables have them.
