@@ -3,27 +3,23 @@
 package files
 
 import (
-	"bytes"
-	"compress/gzip"
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
-
-	"github.com/klauspost/compress/zstd"
 )
 
-// maxZstdWindow bounds the memory that a zstd frame can ask for.
-const maxZstdWindow = 128 << 20
+// DatabaseMagic begins an SQLite file.
+const DatabaseMagic = "SQLite format 3"
 
 // A File is one regular file. It is open only while it is read.
 type File struct {
 	// Path is what messages call it. Inside an archive it is no real path.
 	Path string
-	// Name is its base name without a .gz or .zst ending.
+	// Name is its base name without the ending of a compressor, such as .gz.
 	Name string
 	// Original is Name without the marks of a copy, such as " (1)".
 	Original string
@@ -41,12 +37,7 @@ type File struct {
 func At(path string) *File { return newFile(path, path) }
 
 func newFile(path, local string) *File {
-	name := filepath.Base(local)
-	for _, ending := range []string{".gz", ".zst"} {
-		if strings.EqualFold(filepath.Ext(name), ending) {
-			name = name[:len(name)-len(ending)]
-		}
-	}
+	name := UncompressedName(filepath.Base(local))
 	return &File{Path: path, Name: name, Original: OriginalName(name), Local: local}
 }
 
@@ -56,9 +47,9 @@ type Reader struct {
 	// Compressed is set if the bytes on disk are not the content.
 	Compressed bool
 
-	file    *os.File
-	start   int64
-	release func()
+	file         *os.File
+	start        int64
+	decompressor io.Closer
 }
 
 // Open opens the file. Errors do not repeat its name.
@@ -78,21 +69,28 @@ func (f *File) Open() (*Reader, error) {
 		file.Close()
 		return nil, err
 	}
-	switch {
-	case bytes.HasPrefix(head, []byte{0x1f, 0x8b}):
-		r.Compressed = true
-		r.Reader, err = gzip.NewReader(file)
-	case bytes.HasPrefix(head, []byte{0x28, 0xb5, 0x2f, 0xfd}):
-		var z *zstd.Decoder
-		if z, err = zstd.NewReader(file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow)); err == nil {
-			r.Reader, r.Compressed, r.release = z, true, z.Close
+	if c := compressionOf(head); c != nil {
+		if err := r.decompress(c); err != nil {
+			r.Close()
+			return nil, fmt.Errorf("cannot decompress it (%w); copy the file again", err)
 		}
 	}
-	if err != nil {
-		file.Close()
-		return nil, fmt.Errorf("cannot decompress it (%w); copy the file again", err)
-	}
 	return r, nil
+}
+
+// decompress fails if not even the first byte can be had, as when a large block is cut short.
+func (r *Reader) decompress(c *compression) error {
+	content, err := c.open(r.file)
+	if err != nil {
+		return err
+	}
+	buffered := bufio.NewReader(content)
+	r.Reader, r.Compressed = buffered, true
+	r.decompressor, _ = content.(io.Closer)
+	if _, err := buffered.Peek(1); !errors.Is(err, io.EOF) {
+		return err
+	}
+	return nil
 }
 
 // Position returns how many bytes on disk have been read.
@@ -123,8 +121,8 @@ func (r *Reader) Section(offset, size int64) error {
 
 // Close closes the file.
 func (r *Reader) Close() error {
-	if r.release != nil {
-		r.release()
+	if r.decompressor != nil {
+		r.decompressor.Close()
 	}
 	return r.file.Close()
 }

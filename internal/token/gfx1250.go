@@ -29,6 +29,7 @@ func gfx1250Only() []Spec {
 	return []Spec{
 		{Header, "0010001", 64, 0, []Named{
 			{"version", RDNAVersion}, {"sa", bit(19)}, {"cu", bits(15, 18)}, {"simd", bits(13, 14)}, {"fast_transcendentals", bit(60)},
+			{doubleBuffered, bit(43)},
 		}},
 		{Nop, "0000", 8, 0, nil},
 		{Time, "1000", 8, RDNATimeDelta, nil},
