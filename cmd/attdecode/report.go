@@ -134,9 +134,12 @@ func (r *reportCommand) run(ctx context.Context, pathLists ...[]string) error {
 	return err
 }
 
-// arguments returns those that read a trace again, without --dispatch, which the page adds.
+// arguments returns those that read a trace again, as report.Input.Arguments wants them.
 func (r *reportCommand) arguments(paths []string) string {
 	r.inputs = paths
+	if len(r.waves) > 0 {
+		return strings.Join(r.sameSelection(nil), " ")
+	}
 	return strings.TrimPrefix(strings.Join(r.sameSelection(new(0)), " "), "--dispatch 0 ")
 }
 

@@ -109,6 +109,9 @@ func (b *builder) listDispatches() {
 // arguments chooses the dispatches that a kernel's findings are about or, of very many, the one shown.
 func (b *builder) arguments(all []int, shown int) string {
 	const mostNamed = 8
+	if slices.Contains(strings.Fields(b.Arguments), "--wave") {
+		return b.Arguments
+	}
 	if len(all) > mostNamed {
 		all = []int{shown}
 	}

@@ -48,8 +48,9 @@ type Input struct {
 	// the report has their names and line numbers but none of their text. The
 	// page names the files of [addresstable.Sources.Outside].
 	Sources *addresstable.Sources
-	// Arguments ends the attdecode commands that the page suggests: the flags other than
-	// --dispatch and the paths that read this trace, quoted for a shell. It may be empty.
+	// Arguments ends the attdecode commands that the page suggests: the flags and paths that
+	// read this trace, quoted for a shell. It may be empty. The page adds --dispatch, unless
+	// they have --wave, whose numbers that would change.
 	Arguments string
 }
 

@@ -153,3 +153,9 @@ func indexOf(t *testing.T, page []byte) (index object) {
 	require.NoError(t, json.NewDecoder(text).Decode(&index))
 	return index
 }
+
+func TestSuggestedCommandsKeepTheWavesNumbers(t *testing.T) {
+	page := result(t, "report", "-o", "-", "--wave", "40-55", saveDemo(t, false))
+	run := indexOf(t, page).list("traces")[0].list("dispatches")[0].list("runs")[0]
+	assert.Regexp(t, "^--wave 40-55 ", run["arguments"])
+}
