@@ -78,24 +78,36 @@ func unpack(t *testing.T, timeline *Timeline, s *Stream) map[int][]execution {
 	var table [][]int64
 	for range next(&data) {
 		table = append(table, fields(10))
+		fields(2 * next(&data)) // the legs
 	}
 	var columns [columnCount][]byte
 	for i, size := range fields(columnCount) {
 		columns[i], data = data[:size], data[size:]
 	}
-	require.Empty(t, data)
+	require.Zero(t, len(data))
 	waves := map[int][]execution{}
 	var id, begin int64
 	for _, entry := range table {
 		id, begin = id+entry[0], begin+entry[6]
 		code, end := int64(0), begin
+		var codes []int64
 		for range entry[9] {
 			code += next(&columns[0])
 			e := execution{time: end + next(&columns[1]), stall: next(&columns[2]), pc: timeline.Code[code].PC}
 			e.duration = e.stall + next(&columns[3])
 			waves[int(id)], end = append(waves[int(id)], e), e.time+e.duration
+			codes = append(codes, code)
+		}
+		var wait int64
+		for range next(&columns[4]) {
+			wait += next(&columns[4])
+			load, back, _ := codes[wait]+next(&columns[4]), next(&columns[4]), next(&columns[4])
+			if whole := entry[8] == entry[9]; whole {
+				require.Equal(t, codes[wait-back], load, "a cause is that far before its wait")
+			}
 		}
 	}
+	require.Zero(t, len(columns[4]))
 	return waves
 }
 
@@ -113,7 +125,7 @@ func collect(t *testing.T, trace *att.Trace, named map[Wave]Reason, budget int64
 			for _, w := range b.Waves {
 				for _, in := range w.Instructions {
 					if s.Windows.overlap(window{in.Time, in.End()}) {
-						want[w.ID] = append(want[w.ID], execution{in.Time, in.Stall, in.Duration, b.Code[in.Code].Address.PC})
+						want[s.FirstWave+w.ID] = append(want[s.FirstWave+w.ID], execution{in.Time, in.Stall, in.Duration, b.Code[in.Code].Address.PC})
 					}
 				}
 			}
