@@ -76,11 +76,15 @@ func (c *Core) breakOccupancy() {
 // be false. Else they would last through the idle time at the end of the stream.
 func (c *Core) endBrokenResidents() {
 	s := &c.slots
+	end := s.latest
+	for _, w := range c.waves {
+		end = max(end, w.Record.End) // a traced wave was there until its last instruction
+	}
 	for at, state := range &s.states {
 		if state&busy != 0 && (c.Faults.damaged() || c.breaks.within(s.since[at], math.MaxInt64)) {
 			c.Faults.Resident--
 			c.Batch.Occupancy = append(c.Batch.Occupancy,
-				record.Occupancy{Time: s.latest, Kernel: s.kernels[at], Place: record.PlaceAt(at), Workgroup: -1, Broken: true})
+				record.Occupancy{Time: end, Kernel: s.kernels[at], Place: record.PlaceAt(at), Workgroup: -1, Broken: true})
 		}
 	}
 }
