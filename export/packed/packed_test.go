@@ -109,7 +109,7 @@ func TestEarlierExportGivesWay(t *testing.T) {
 func TestNothingWrapsSilently(t *testing.T) {
 	for want, s := range map[string]*encode.Stream{
 		"at most 4095 kernels": withKernels(9, occupancy.MaxPackedKernel+1, 80, record.Place{}),
-		"41 bits":              withKernels(12, 1, occupancy.MaxPackedTime+1, record.Place{}),
+		"41 bits":              withKernels(9, 1, occupancy.MaxPackedTime+1, record.Place{}),
 		"slot 17":              withKernels(10, 1, 80, record.Place{Slot: 17}),
 	} {
 		dir, _, err := export(t, saved(t, s))
