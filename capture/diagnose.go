@@ -60,7 +60,7 @@ func Inspect(ctx context.Context, options Options) (*System, error) {
 
 // Diagnose checks the driver, access to its devices, the runtime, aqlprofile
 // and the power state. It leaves out the checks that an earlier failure makes
-// pointless. Of the options it heeds Aqlprofile, CompileTool and Log.
+// pointless. Of the options it heeds Aqlprofile, CompileTool, LeaveClock and Log.
 func Diagnose(ctx context.Context, options Options) []Check {
 	m := newMachine(os.Environ())
 	gpus, checks := m.checkAccess()
@@ -68,20 +68,37 @@ func Diagnose(ctx context.Context, options Options) []Check {
 	if firstFailure(checks) != nil {
 		return checks
 	}
+	clocks := clocks{machine: m, leave: options.LeaveClock}
 	for _, gpu := range gpus {
-		if check, matters := m.checkPower(gpu); matters {
+		if check, _ := clocks.steady(gpu); check.Name != "" {
 			checks = append(checks, check)
 		}
 	}
+	clocks.release()
 
 	trial := DefaultOptions()
 	trial.Aqlprofile, trial.CompileTool, trial.Log = options.Aqlprofile, options.CompileTool, options.Log
-	trial.BufferBytes = 1 << 20
+	trial.BufferBytes, trial.LeaveClock = 1<<20, options.LeaveClock
 	p, err := probe(ctx, trial)
 	if err != nil {
 		return append(checks, failed("runtime", asProblem(err)))
 	}
 	return append(checks, p.checkLibraries(checks)...)
+}
+
+// TraceTestKernel traces a kernel on each selected GPU, without any program of the
+// caller's. It loads the first of the code objects that the GPU takes, and launches
+// its kernel "selftest", which has no arguments, with 4096 workgroups of 256
+// work-items. The paths must hold no colon.
+func TraceTestKernel(ctx context.Context, options Options, codeObjects ...string) (*Result, error) {
+	if _, err := prepareFolder(options.Folder); err != nil {
+		return nil, err
+	}
+	p, err := probe(ctx, options, selfTestVariable+"="+strings.Join(codeObjects, ":"))
+	if err != nil {
+		return nil, err
+	}
+	return p.session.result(), nil
 }
 
 // checkLibraries checks what a probe found, without repeating the earlier checks.
@@ -116,7 +133,7 @@ func (p *process) checkLibraries(earlier []Check) (checks []Check) {
 
 // probe preloads the tool library into a shell, where it starts the runtime,
 // prepares each GPU and exits. A program without cgo cannot load libraries itself.
-func probe(ctx context.Context, options Options) (*process, error) {
+func probe(ctx context.Context, options Options, variables ...string) (*process, error) {
 	var complaint bytes.Buffer
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", "echo /bin/sh does not load shared libraries >&2; exit 1")
 	cmd.Stderr = &complaint
@@ -124,9 +141,9 @@ func probe(ctx context.Context, options Options) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	runtimePath := s.machine.findRuntime()
+	runtimePath := s.machine.findRuntime(ctx)
 	err = s.start(func(w *workspace) []string {
-		return []string{probeVariable + "=" + runtimePath, s.machine.prepend("LD_PRELOAD", w.library, ":")}
+		return append(variables, probeVariable+"="+runtimePath, s.machine.prepend("LD_PRELOAD", w.library, ":"))
 	})
 	if err != nil {
 		return nil, err
@@ -136,9 +153,12 @@ func probe(ctx context.Context, options Options) (*process, error) {
 		if err != nil {
 			reason = cmp.Or(reason, err.Error())
 		}
+		if len(s.processes) > 0 && s.processes[0].system.gpuCount() > 0 {
+			return nil, Problem{fmt.Sprintf("the process that ran the HSA runtime %s failed: %s", runtimePath, reason), reportRemedy}
+		}
 		return nil, Problem{
 			fmt.Sprintf("the HSA runtime %s did not start: %s", runtimePath, cmp.Or(reason, "it did not load the tool library")),
-			"install ROCm 7 or newer, or set ROCM_PATH to where it is",
+			"install ROCm 7 or newer, set ROCM_PATH to where it is, or activate the Python environment that has its wheels",
 		}
 	}
 	return s.processes[0], nil

@@ -1,13 +1,19 @@
 package capture
 
 import (
+	"errors"
 	"fmt"
+	"math/bits"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
+	"github.com/attkit/attkit/capture/internal/kfd"
 	"github.com/attkit/attkit/capture/internal/system"
+	"github.com/attkit/attkit/internal/gpu"
 	"github.com/attkit/attkit/internal/manifest"
+	"github.com/attkit/attkit/internal/ranges"
 )
 
 // gpuAgent is a GPU agent as one process uses it.
@@ -15,6 +21,9 @@ type gpuAgent struct {
 	Agent
 	number    uint64 // the agent's number in file names
 	selected  bool
+	node      *kfd.GPU // nil if the driver has none at its address
+	targets   []uint16 // a bit for each target CU that an engine has, as far as is known
+	hostPool  uint64
 	plan      *plan // nil until the first queue, and if the GPU is not traced
 	ready     bool  // the tool has carried out the plan
 	recording *recording
@@ -36,10 +45,14 @@ func (p *process) gpu(handle uint64) (*gpuAgent, error) {
 		return nil, fmt.Errorf("unknown GPU %#x", handle)
 	}
 	g := &gpuAgent{Agent: p.system.Agents[i]}
+	g.Name, _, _ = strings.Cut(g.Name, "-") // as in gfx1250-strict
+	if i := slices.IndexFunc(p.session.gpus, func(node kfd.GPU) bool { return node.PCIAddress == g.PCIAddress }); i >= 0 {
+		g.node = &p.session.gpus[i]
+	}
 	// AMD's tools name their output by agent and dispatch alone, so the number
 	// has to tell processes apart too.
 	g.number = uint64(p.pid)*100 + uint64(g.GPUIndex)
-	g.selected = !p.options.CountOnly && p.options.selectsGPU(g.GPUIndex)
+	g.selected = !p.options.CountOnly && p.options.selectsGPU(g.GPUIndex) && p.options.selectsRank(p.output.manifest.Rank)
 	p.gpus[handle] = g
 	p.log.Info("agent", "description", fmt.Sprintf("%+v", g.Agent))
 	return g, nil
@@ -50,7 +63,11 @@ func (p *process) planGPU(g *gpuAgent) []uint64 {
 	if !g.selected {
 		return nil
 	}
-	plan, err := p.options.planFor(g.Name, g.Engines)
+	if g.node != nil {
+		g.targets = targetsOf(gpu.ArchNamed(g.Name), g.node.WorkingCUs(p.session.machine.root))
+	}
+	options := p.options.aimedAtWorkingUnits(g.targets)
+	plan, err := options.planFor(g.Name, g.Engines)
 	host, device := p.system.hostPool(&g.Agent), g.bufferPool()
 	if err == nil {
 		err = p.aqlprofileErr
@@ -62,15 +79,22 @@ func (p *process) planGPU(g *gpuAgent) []uint64 {
 		p.fail(asProblem(err))
 		return nil
 	}
-	g.plan = plan
+	g.plan, g.hostPool = plan, host
+	if options.EngineMask != p.options.EngineMask || options.TargetCU != p.options.TargetCU {
+		p.session.mention(fmt.Sprintf("%s is traced on %s, as the driver lists the default one as fused off", g, plan.target()))
+	}
 	p.warnAbout(g)
-	p.output.addAgent(g)
+	if !p.options.AwaitTrigger {
+		p.steadyClock(g)
+	}
+	p.output.addAgent(g, options.EngineMask)
 
-	p.log.Info("plan", "gpu", g.GPUIndex, "host_pool", hex(host), "device_pool", hex(device), "engine_capacity", plan.capacity)
+	p.log.Info("plan", "gpu", g.GPUIndex, "host_pool", hex(host), "device_pool", hex(device), "engine_capacity", plan.capacity,
+		"targets", fmt.Sprintf("%#x", g.targets))
 	for _, parameter := range plan.parameters {
 		p.log.Info("parameter", "gpu", g.GPUIndex, "id", uint32(parameter), "value", hex(parameter>>32))
 	}
-	return append([]uint64{host, device}, plan.parameters...)
+	return plan.toolPlan(host, device)
 }
 
 // warnAbout reports what may spoil a GPU's traces without preventing them.
@@ -79,20 +103,44 @@ func (p *process) warnAbout(g *gpuAgent) {
 		p.session.report(Problem{g.Name + " cannot put counters into a trace, so none are recorded", "leave out --counters and --activity"})
 	}
 	arrays := max(1, g.Engines*g.ArraysPerEngine)
-	units, unit := (g.ComputeUnits+arrays-1)/arrays, "CU"
+	units, unit := (g.ComputeUnits+arrays-1)/arrays, unitName(g.plan.arch)
 	if g.plan.arch.HasWGP {
-		units, unit = (units+1)/2, "WGP"
+		units = (units + 1) / 2
 	}
-	if p.options.TargetCU >= units {
+	if engines := lacking(g.targets, g.plan.engineMask, g.plan.targetCU); len(engines) > 0 {
 		p.session.report(Problem{
-			fmt.Sprintf("%s has about %s in a shader array, so number %d may not exist", g, plural(units, unit), p.options.TargetCU),
+			fmt.Sprintf("the driver lists no %s %d on engine %s of %s, so no instructions will come from there",
+				unit, g.plan.targetCU, ranges.Format(engines), g),
+			"change or leave out --target-cu and --engine-mask",
+		})
+	} else if g.targets == nil && g.plan.targetCU >= units {
+		p.session.report(Problem{
+			fmt.Sprintf("%s has about %s in a shader array, so number %d may not exist", g, plural(units, unit), g.plan.targetCU),
 			"lower --target-cu",
 		})
 	}
-	for _, node := range p.session.gpus {
-		if check, matters := p.session.machine.checkPower(node); node.PCIAddress == g.PCIAddress && matters && check.Status != Passed {
-			p.session.report(check.problem())
-		}
+}
+
+// target names what a plan traces, as in "CU 1 of engine 0".
+func (p *plan) target() string {
+	unit := fmt.Sprintf("%s %d", unitName(p.arch), p.targetCU)
+	if !p.arch.TracesWholeCU {
+		unit += fmt.Sprintf(", SIMD %d", p.simdSelect&3)
+	}
+	if count := bits.OnesCount32(p.engineMask); count > 1 {
+		return fmt.Sprintf("%s of %d engines", unit, count)
+	}
+	return fmt.Sprintf("%s of engine %d", unit, bits.TrailingZeros32(p.engineMask))
+}
+
+func (p *process) steadyClock(g *gpuAgent) {
+	if g.node == nil {
+		return
+	}
+	if check, held := p.session.clocks.steady(*g.node); held {
+		p.session.mention(g.String() + " ran at the fixed clocks of profile_standard; --leave-clock turns that off")
+	} else if check.Status == Warned {
+		p.session.report(check.problem())
 	}
 }
 
@@ -105,9 +153,12 @@ func (g *gpuAgent) describe() manifest.Agent {
 	}
 }
 
-// beginTrace returns the reply to Lock. A GPU has one trace unit, which a second
+// beginTrace answers Lock. A GPU has one trace unit, which a second
 // start would reset, so all captures on the machine share one lock file for it.
-func (p *process) beginTrace(g *gpuAgent) []uint64 {
+func (p *process) beginTrace(g *gpuAgent, slot uint64, canAim, spare bool) error {
+	if slot >= uint64(len(p.kernels)) {
+		return errors.New("trace of an unknown kernel")
+	}
 	name := "attcapture-gpu-" + g.PCIAddress + ".lock"
 	lock, err := system.TryLock(filepath.Join(p.session.machine.path("/tmp"), name))
 	if err != nil {
@@ -115,8 +166,12 @@ func (p *process) beginTrace(g *gpuAgent) []uint64 {
 		lock, err = system.TryLock(filepath.Join(p.session.workspace.dir, name))
 	}
 	if lock == nil && err == nil {
-		return nil
+		return p.reply(nil, nil)
 	}
-	g.recording = &recording{lock: lock, trace: manifest.Trace{Agent: g.number, CodeObjects: []uint64{}}}
-	return []uint64{1}
+	p.steadyClock(g) // whoever held the level before may have ended
+	order, plan := p.order(g, &p.kernels[slot], canAim, spare)
+	g.recording = &recording{lock: lock, plan: plan, spare: spare, trace: manifest.Trace{
+		Agent: g.number, TargetCU: &plan.targetCU, SIMDSelect: &plan.simdSelect, CodeObjects: []uint64{},
+	}}
+	return p.reply(order, nil)
 }

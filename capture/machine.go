@@ -15,7 +15,6 @@ import (
 
 	"github.com/attkit/attkit/capture/internal/kfd"
 	"github.com/attkit/attkit/capture/internal/system"
-	"github.com/attkit/attkit/internal/gpu"
 )
 
 // machine is the computer as a program with a given environment finds it. The
@@ -25,10 +24,11 @@ type machine struct {
 	environment []string
 	root        string // empty, except under a simulated driver
 	openDevice  func(path string) error
+	ioctl       func(device *os.File, request uint32, argument *[4]uint32) error
 }
 
 func newMachine(environment []string) *machine {
-	m := &machine{environment: environment, openDevice: func(path string) error {
+	m := &machine{environment: environment, ioctl: system.Ioctl, openDevice: func(path string) error {
 		device, err := os.OpenFile(path, os.O_RDWR, 0)
 		if err != nil {
 			return err
@@ -101,7 +101,7 @@ func (m *machine) checkDriver() ([]kfd.GPU, Check) {
 	_, notWSL := os.Stat(m.path("/dev/dxg"))
 	switch {
 	case err != nil && notWSL == nil:
-		return nil, failed("driver", Problem{"WSL has no amdgpu compute driver, which thread traces need", "run on native Linux"})
+		return nil, failed("driver", Problem{"WSL has no amdgpu compute driver, which attcapture needs", "run on native Linux"})
 	case err != nil:
 		return nil, failed("driver", Problem{
 			"no AMD GPU: the amdgpu driver is not loaded (" + kfd.Nodes + " cannot be read)",
@@ -173,20 +173,6 @@ func groupRemedy(owner membership) string {
 	}
 	return fmt.Sprintf("join the group that owns it with `sudo usermod -aG %s $USER` and log in again; "+
 		"for a container, use --group-add %d", owner.name, owner.id)
-}
-
-// checkPower returns false for a GPU whose performance level does not matter.
-func (m *machine) checkPower(node kfd.GPU) (Check, bool) {
-	level := m.readLine(node.PowerLevelFile())
-	name, state := "power", fmt.Sprintf("%s at %s has the performance level %s", node.Name, node.PCIAddress, level)
-	matters := gpu.ArchNamed(node.Name).TraceUnit.NeedsStablePower
-	if strings.HasPrefix(level, "profile_") {
-		return passed(name, state), matters
-	}
-	return warned(name, Problem{
-		state + ", which may stop the clock of the trace unit",
-		"as root, run `amd-smi set -l stable_std`, or write profile_standard to " + node.PowerLevelFile() + " (auto restores it)",
-	}), matters && level != ""
 }
 
 // checkEnvironment returns a check for each variable that is in the way.

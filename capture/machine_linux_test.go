@@ -104,6 +104,27 @@ func TestWhichAqlprofileIsChosen(t *testing.T) {
 	}
 }
 
+func TestTheNewestInstallationComesFirst(t *testing.T) {
+	m := twoGPUs(t)
+	want := []string{"/opt/rocm/lib", "/opt/rocm/core-10.0/lib", "/opt/rocm-7.2.0/lib", "/opt/rocm-7.0.1/lib"}
+	for i, dir := range want {
+		want[i] = m.path(dir)
+		require.NoError(t, os.MkdirAll(want[i], 0o755))
+	}
+	assert.Equal(t, want, m.installedDirectories()[:4])
+}
+
+func TestTheRemedyNamesThePackageOfTheInstallation(t *testing.T) {
+	for dir, says := range map[string]string{
+		"/opt/rocm-7.2.0/lib":                 "hsa-amd-aqlprofile of ROCm 7.0",
+		"/opt/rocm/core-10.0/lib":             "amdrocm-profiler-base",
+		"/v/site-packages/_rocm_sdk_core/lib": "rocm-sdk-core",
+		"/v/site-packages/torch/lib":          "PyTorch wheel",
+	} {
+		assert.Contains(t, aqlprofileRemedy(dir+"/"+runtimeName), says)
+	}
+}
+
 func TestTheLibraryCanBeServedFromMemory(t *testing.T) {
 	w := new(workspace)
 	require.NoError(t, w.install([]byte("library"), false))

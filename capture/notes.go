@@ -34,18 +34,18 @@ func (p *process) note(kind, agent, value uint64, text string) {
 		}
 	case wire.NoteUnsupportedRuntime:
 		p.fail(Problem{"the program's HSA runtime, " + p.system.Runtime + ", has API tables that attcapture does not know",
-			"use ROCm 7; if it is newer, update attcapture"})
+			"use ROCm 7 or newer; if it is, update attcapture"})
 	case wire.NoteReinitialized:
 		p.fail(Problem{
 			"the program shut HSA down and started it again, which aqlprofile does not survive, so nothing after that is traced",
 			"call hsa_init once more at the start, so that the runtime stays up",
 		})
 	case wire.NoteAqlprofileUnloadable:
-		p.fail(Problem{"aqlprofile cannot be loaded: " + text, aqlprofileRemedy})
+		p.fail(Problem{"aqlprofile cannot be loaded: " + text, aqlprofileRemedy(p.system.Runtime)})
 	case wire.NoteAqlprofileUnreachable:
 		p.fail(Problem{
 			"the runtime cannot find " + aqlprofileName + ", without which aqlprofile would abort the program",
-			"keep LD_LIBRARY_PATH as attcapture sets it, or link that name to " + p.aqlprofile + " in " + filepath.Dir(p.system.Runtime),
+			"link that name to " + p.aqlprofile + " in " + filepath.Dir(p.system.Runtime),
 		})
 	case wire.NoteTwoRuntimes:
 		p.fail(Problem{
@@ -59,14 +59,36 @@ func (p *process) note(kind, agent, value uint64, text string) {
 	case wire.NoteUnknownQueue:
 		p.fail(Problem{fmt.Sprintf("a queue was requested in an unknown format (version %d), "+
 			"so its kernels are neither traced nor counted", value), "update attcapture"})
-	case wire.NoteStuck:
-		if value < uint64(len(p.kernels)) {
-			p.session.alert(Problem{
-				fmt.Sprintf("%s has kept %s for more than %v", shorten(kernelName(p.kernels[value].symbol)), where, p.options.Watchdog),
-				"if it waits for another kernel, that one may be held back: " +
-					"leave it out with --exclude, and avoid --serialize-all; if it is just slow, raise --watchdog",
-			})
+	default:
+		if g != nil && value < uint64(len(p.kernels)) {
+			p.noteStall(kind, g, value)
 		}
+	}
+}
+
+// noteStall reports a wait that has outlasted the watchdog.
+func (p *process) noteStall(kind uint64, g *gpuAgent, slot uint64) {
+	if kind == wire.NoteSlowCopy && g.recording != nil && len(g.recording.slots) > 0 {
+		slot = g.recording.slots[0]
+	}
+	name, limit := shorten(kernelName(p.kernels[slot].symbol)), p.options.Watchdog
+	const heldBack = "if it waits for another kernel, that one may be held back: " +
+		"leave it out with --exclude, and avoid --serialize-all; if it is just slow, raise --watchdog"
+	const hungGPU = "see `sudo dmesg | grep -i amdgpu` for a hung GPU; or " + reportRemedy
+	switch kind {
+	case wire.NoteStuck:
+		p.session.alert(Problem{fmt.Sprintf("%s has kept %s for more than %v", name, g, limit), heldBack})
+	case wire.NoteNotBegun:
+		p.session.warnNow(Problem{fmt.Sprintf("%s has not begun on %s after %v, as its queue is busy or waiting", name, g, limit), heldBack})
+	case wire.NoteLockedOut:
+		p.session.warnNow(Problem{
+			fmt.Sprintf("%s has waited %v for another process's trace on %s to end", name, limit, g),
+			"if the two processes wait for each other, trace only one, with --ranks or --gpu",
+		})
+	case wire.NoteSlowSetup:
+		p.session.warnNow(Problem{fmt.Sprintf("%s has not started or stopped a trace after %v", g, limit), hungGPU})
+	case wire.NoteSlowCopy:
+		p.session.warnNow(Problem{fmt.Sprintf("the trace of %s has not been copied from %s after %v", name, g, limit), hungGPU})
 	}
 }
 

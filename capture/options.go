@@ -1,7 +1,6 @@
 package capture
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -15,6 +14,8 @@ import (
 
 // AutoSIMD selects every SIMD on gfx9, and SIMD 0 on later GPUs.
 const AutoSIMD = -1
+
+const defaultEngineMask, defaultTargetCU = 1, 1
 
 // Options say what to trace and how. Begin with [DefaultOptions].
 type Options struct {
@@ -35,18 +36,40 @@ type Options struct {
 	ConsecutiveKernels int
 	// SerializeAll keeps the process's other kernels off the GPU during a trace.
 	SerializeAll bool
+	// SelectedRegions makes one trace on each GPU of all that the program launches
+	// between roctxProfilerResume and roctxProfilerPause. Iterations is ignored.
+	SelectedRegions bool
+	// AwaitTrigger traces nothing until [Session.Trigger] is called.
+	AwaitTrigger bool
+	// Ranks holds the ranks of a parallel job to trace, counting from 0. Empty
+	// means all processes, with or without a rank.
+	Ranks []Range
+	// RankVariable names the environment variable that holds a process's rank. If
+	// empty, those of torchrun, the MPI libraries and Slurm are tried.
+	RankVariable string
 
 	// EngineMask has a bit per shader engine to trace.
 	EngineMask uint32
 	// TargetCU is the compute unit of each engine whose instructions are traced;
 	// on gfx10 and later, the WGP.
 	TargetCU int
+	// KeepEngineMask and KeepTargetCU forbid replacing the default values, as is done
+	// if the GPU lacks that unit or a kernel misses it. Other values are always kept.
+	KeepEngineMask, KeepTargetCU bool
+	// Review, if not nil, is shown each trace of a single launch while the kernel's
+	// queue waits. After a miss, up to two more of the kernel's launches are traced
+	// where its waves worked. It may be called from several goroutines at a time.
+	Review func(Trace) Finding
 	// SIMDSelect is a mask of SIMDs on gfx9, one SIMD's number later, or [AutoSIMD].
 	SIMDSelect int
 	// BufferBytes is the GPU memory for the data of all engines together.
 	BufferBytes uint64
 	// OccupancyOnly records the starts and ends of waves, and no instructions.
 	OccupancyOnly bool
+	// OmitArguments leaves the kernels' arguments out of the manifest.
+	OmitArguments bool
+	// LeaveClock keeps a Radeon's performance level from being held steady.
+	LeaveClock bool
 
 	// Counters names up to eight SQ events to sample on gfx9, each as one of
 	// [CounterNames] or an event number, perhaps with a colon and a hexadecimal
@@ -57,9 +80,11 @@ type Options struct {
 	Activity bool
 	// CounterPeriod sets the time between samples, from 1 to 32.
 	CounterPeriod int
+	// CountersTargetOnly samples the target CU alone, which allows a shorter period.
+	CountersTargetOnly bool
 
-	// Watchdog is how long a traced kernel may run before it is reported, and how
-	// long a program that is ending waits for one.
+	// Watchdog is how long a traced kernel may run or wait before it is reported, and
+	// how long a program that is ending waits for one.
 	Watchdog time.Duration
 	// Aqlprofile is the path of the aqlprofile library. If empty, one is sought.
 	Aqlprofile string
@@ -74,13 +99,13 @@ type Options struct {
 }
 
 // DefaultOptions traces the first launch of each kernel, on compute unit 1 of
-// shader engine 0, into the current folder.
+// shader engine 0 if the GPU has those, into the current folder.
 func DefaultOptions() Options {
 	return Options{
 		Folder:        ".",
 		Iterations:    []Range{{1, 1}},
-		EngineMask:    1,
-		TargetCU:      1,
+		EngineMask:    defaultEngineMask,
+		TargetCU:      defaultTargetCU,
 		SIMDSelect:    AutoSIMD,
 		BufferBytes:   256 << 20,
 		CounterPeriod: 8,
@@ -99,6 +124,14 @@ func (o *Options) Validate() error {
 		return errors.New("GPU indexes count from 0")
 	case o.ConsecutiveKernels < 0:
 		return errors.New("the number of consecutive kernels cannot be negative")
+	case o.SelectedRegions && (o.Include != nil || o.Exclude != nil || o.ConsecutiveKernels > 1 || o.SerializeAll || o.AwaitTrigger):
+		return errors.New("a selected region is traced whole, so it cannot go with a choice of kernels, consecutive kernels, serialising or a trigger")
+	case slices.ContainsFunc(o.Ranks, func(r Range) bool { return r.Last < r.First }):
+		return errors.New("a range of ranks needs its smaller number first")
+	case strings.ContainsAny(o.RankVariable, "=\x00"):
+		return fmt.Errorf("%q cannot be the name of a variable", o.RankVariable)
+	case o.CountersTargetOnly && !o.wantsCounters():
+		return errors.New("counters are to be kept to the target CU, but none are named")
 	case o.EngineMask == 0:
 		return errors.New("the engine mask needs at least one bit set")
 	case o.TargetCU < 0 || o.TargetCU > 15:
@@ -138,7 +171,7 @@ func (o *Options) selectsKernel(symbol string) bool {
 	return (o.Include == nil || o.Include.MatchString(name)) && (o.Exclude == nil || !o.Exclude.MatchString(name))
 }
 
-// Range is the launches of a kernel from First to Last, counting from 1.
+// Range is the numbers from First to Last. Launches count from 1, and ranks from 0.
 type Range struct{ First, Last uint64 }
 
 func (r Range) invalid() bool { return r.First == 0 || r.Last < r.First }
@@ -161,16 +194,4 @@ func ParseRanges(text string) ([]Range, error) {
 		return nil, errors.New("no launch is named: give numbers or ranges, such as 1,4-6")
 	}
 	return list, nil
-}
-
-// countInRanges returns how many of the numbers from 1 to n lie in the ranges.
-func countInRanges(list []Range, n uint64) (count uint64) {
-	var counted uint64
-	for _, r := range slices.SortedFunc(slices.Values(list), func(a, b Range) int { return cmp.Compare(a.First, b.First) }) {
-		if before, last := max(r.First-1, counted), min(r.Last, n); last > before {
-			count += last - before
-			counted = last
-		}
-	}
-	return count
 }

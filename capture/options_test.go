@@ -27,17 +27,13 @@ func TestParseRanges(t *testing.T) {
 }
 
 func FuzzParseRanges(f *testing.F) {
-	f.Add("[1,[4-6]],5-9,2,90-", uint8(100))
-	f.Fuzz(func(t *testing.T, text string, n uint8) {
-		ranges, _ := ParseRanges(text)
-		inRange := map[uint64]bool{}
+	f.Add("[1,[4-6]],5-9,2,90-")
+	f.Fuzz(func(t *testing.T, text string) {
+		ranges, err := ParseRanges(text)
+		require.Equal(t, err == nil, len(ranges) > 0)
 		for _, r := range ranges {
 			require.False(t, r.invalid())
-			for i := r.First; i <= min(r.Last, uint64(n)); i++ {
-				inRange[i] = true
-			}
 		}
-		assert.EqualValues(t, len(inRange), countInRanges(ranges, uint64(n)))
 	})
 }
 
@@ -63,6 +59,10 @@ func TestParameters(t *testing.T) {
 		"occupancy, large buffer": {
 			"gfx90a", func(o *Options) { o.OccupancyOnly, o.BufferBytes, o.EngineMask, o.SIMDSelect = true, 5<<30, 0xffff, 3 },
 			[]uint64{cu, 5 | 0xff<<32, 8 | 3<<32, 10 | 1<<62, 11 | 1<<32, 9 | 1<<32},
+		},
+		"counters of the target CU": {
+			"gfx942", func(o *Options) { o.Counters, o.CountersTargetOnly, o.TargetCU = []string{"4"}, true, 3 },
+			[]uint64{3 << 32, mask, 8 | 0xf<<32, size, 242 | (0xf<<28|4)<<32, 241 | 7<<32, 240 | 8<<32},
 		},
 		"counter and period": {
 			"gfx950", func(o *Options) { o.Counters, o.CounterPeriod = []string{"SQ_ACTIVE_INST_LDS:5"}, 32 },
@@ -110,4 +110,10 @@ func TestRefusedPlans(t *testing.T) {
 		_, err := options.planFor(c.gpu, 32)
 		assert.ErrorContains(t, err, says)
 	}
+}
+
+func TestFilePrefix(t *testing.T) {
+	assert.Equal(t, "7", filePrefix("node", nil, 7))
+	assert.Equal(t, "gpu-1-rank0-7", filePrefix("gpu_1.example.org", new(0), 7))
+	assert.Equal(t, "rank3-7", filePrefix("/", new(3), 7))
 }

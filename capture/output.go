@@ -24,6 +24,7 @@ type output struct {
 	prefix   string // empty until claimed
 	manifest manifest.Manifest
 	nextSave time.Time
+	unsaved  bool // the manifest lacks a trace
 }
 
 func newOutput(s *Session, pid int) output {
@@ -38,6 +39,7 @@ func newOutput(s *Session, pid int) output {
 		Settings: manifest.Settings{
 			EngineMask: o.EngineMask, TargetCU: o.TargetCU, BufferBytes: o.BufferBytes, OccupancyOnly: o.OccupancyOnly,
 			SerializeAll: o.SerializeAll, ConsecutiveKernels: max(1, o.ConsecutiveKernels), CounterPeriod: o.CounterPeriod,
+			CountersTargetOnly: o.CountersTargetOnly, SelectedRegions: o.SelectedRegions,
 		},
 	}}
 }
@@ -97,7 +99,7 @@ func (o *output) claim() error {
 		return err
 	}
 	for attempt := 1; ; attempt++ {
-		prefix := strconv.Itoa(o.manifest.PID)
+		prefix := filePrefix(o.manifest.Host, o.manifest.Rank, o.manifest.PID)
 		if attempt > 1 {
 			prefix += "-" + strconv.Itoa(attempt)
 		}
@@ -123,9 +125,10 @@ func (o *output) add(rest string, data io.Reader) (name string, err error) {
 	return name, o.create(name, data)
 }
 
-func (o *output) addAgent(g *gpuAgent) {
+func (o *output) addAgent(g *gpuAgent, engineMask uint32) {
 	if len(o.manifest.Agents) == 0 {
-		o.manifest.Settings.SIMDSelect = g.plan.simdSelect
+		settings := &o.manifest.Settings
+		settings.EngineMask, settings.TargetCU, settings.SIMDSelect = engineMask, g.plan.targetCU, g.plan.simdSelect
 	}
 	o.manifest.Agents = append(o.manifest.Agents, g.describe())
 }
@@ -146,6 +149,7 @@ func (o *output) addStream(trace *manifest.Trace, engine int, data io.Reader) (n
 // manifest is saved less often, to keep that to a tenth of the time.
 func (o *output) addTrace(trace manifest.Trace) error {
 	o.manifest.Traces = append(o.manifest.Traces, trace)
+	o.unsaved = true
 	began := time.Now()
 	if len(o.manifest.Traces) > 32 && began.Before(o.nextSave) {
 		return nil
@@ -168,6 +172,7 @@ func (o *output) writeManifest(w io.Writer) error {
 }
 
 func (o *output) saveManifest() error {
+	o.unsaved = false
 	if err := o.checkFolder(); err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ const (
 	parameterOccupancyOnly = 9
 	parameterBufferLow     = 10
 	parameterBufferHigh    = 11 // ROCm 7.0 rejects it
+	parameterCounterCUs    = 240
 	parameterCounterPeriod = 241
 	parameterCounter       = 242
 )
@@ -24,19 +25,25 @@ const page = 4096
 
 // plan is the options as they apply to one GPU.
 type plan struct {
-	arch       *gpu.Arch
-	engines    int
-	engineMask uint32
-	simdSelect int
-	capacity   uint64 // of each engine's buffer
-	counters   []manifest.Counter
-	parameters []uint64 // an id in the low half, and its value in the high half
+	arch        *gpu.Arch
+	chip        string
+	engines     int
+	targetCU    int
+	bufferBytes uint64
+	engineMask  uint32
+	simdSelect  int
+	capacity    uint64 // of each engine's buffer, with the aqlprofile that gives least
+	counters    []manifest.Counter
+	parameters  []uint64 // an id in the low half, and its value in the high half
 }
 
 // planFor checks what aqlprofile does not: it takes a mask without any existing
 // engine, and in ROCm 7.0 any size.
 func (o *Options) planFor(chip string, engines int) (*plan, error) {
-	p := &plan{arch: gpu.ArchNamed(chip), engines: engines, engineMask: o.EngineMask, simdSelect: o.SIMDSelect}
+	p := &plan{
+		arch: gpu.ArchNamed(chip), chip: chip, engines: engines,
+		engineMask: o.EngineMask, targetCU: o.TargetCU, simdSelect: o.SIMDSelect, bufferBytes: o.BufferBytes,
+	}
 	if !p.arch.Known() {
 		return nil, Problem{chip + " cannot record thread traces", "use a GPU of gfx9 or later"}
 	}
@@ -69,7 +76,7 @@ func (o *Options) planFor(chip string, engines int) (*plan, error) {
 	return p, nil
 }
 
-// divideBuffer shares out the buffer as aqlprofile does, which sets a page
+// divideBuffer shares out the buffer as older aqlprofiles do, which set a page
 // aside for each of 64 possible engines that is not traced.
 func (p *plan) divideBuffer(chip string, size uint64) error {
 	traced := uint64(bits.OnesCount32(p.engineMask))
@@ -107,7 +114,19 @@ func (p *plan) listParameters(o *Options) {
 	}
 	if len(p.counters) > 0 {
 		add(parameterCounterPeriod, uint64(o.CounterPeriod-1))
+		if o.CountersTargetOnly {
+			add(parameterCounterCUs, 1<<o.TargetCU)
+		}
 	}
+}
+
+// toolPlan returns the tool's struct plan.
+func (p *plan) toolPlan(hostPool, devicePool uint64) []uint64 {
+	var doubtfulCapacity uint64
+	if gpu.StreamSizeInDoubt(p.chip) {
+		doubtfulCapacity = p.capacity
+	}
+	return append([]uint64{hostPool, devicePool, uint64(p.engines), word(p.arch.HasWGP), doubtfulCapacity}, p.parameters...)
 }
 
 // headerBytes is the size of what aqlprofile puts before each engine's data.

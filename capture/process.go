@@ -10,7 +10,9 @@ import (
 	"net"
 	"os"
 	"strings"
+	"sync"
 	"syscall"
+	"time"
 
 	"github.com/attkit/attkit/capture/internal/system"
 	"github.com/attkit/attkit/capture/internal/wire"
@@ -21,6 +23,10 @@ import (
 // kernelSlots is how many kernels a process may load in its life. The counters
 // of slots that are never used take no memory.
 const kernelSlots = 1 << 22
+
+// argumentLimit is how many bytes of a launch's arguments are saved. Any pipe has
+// room for them.
+const argumentLimit = 4096
 
 // peer is the connection to the tool in one process.
 type peer interface {
@@ -35,24 +41,28 @@ func (s socketPeer) writeWithFile(data []byte, file *os.File) error {
 	return system.SendWithFile(s.UnixConn, data, file)
 }
 
-// process serves the tool from one initialisation of HSA to its end. Only its
-// own goroutine touches it until then.
+// process serves the tool from one initialisation of HSA to its end.
 type process struct {
 	session *Session
 	options *Options
 	log     *slog.Logger
 	peer    peer
+	busy    sync.Mutex // guards the rest until the process has ended
 
-	pid           int
-	system        System
-	aqlprofile    string
-	aqlprofileErr error
-	counters      *os.File // shared with the tool
-	gpus          map[uint64]*gpuAgent
-	objects       map[uint64]*gpuAgent // by code object id
-	kernels       []kernel             // by counter slot
-	output        output
-	troubled      bool // a problem has been reported that explains missing traces
+	pid                int
+	system             System
+	aqlprofile         string
+	aqlprofileErr      error
+	counters           *os.File // shared with the tool; set under the session's mutex
+	gpus               map[uint64]*gpuAgent
+	objects            map[uint64]*gpuAgent // by code object id
+	kernels            []kernel             // by counter slot
+	output             output
+	traces             []Trace
+	saveLater          *time.Timer
+	picked, savedPicks uint64   // launches that were to be traced, and that were
+	aimed              []string // says where each trace went that did not use its GPU's plan
+	troubled           bool     // a problem has been reported that explains missing traces
 }
 
 // kernel is one kernel symbol as loaded on one GPU.
@@ -63,7 +73,8 @@ type kernel struct {
 	selected bool
 	launches uint64 // known once the process has ended
 	traced   uint64 // launches in saved traces
-	wanted   uint64 // those of them that the options picked
+	aim      *plan  // for its next trace, if an earlier one missed
+	retries  uint64 // how many spare launches may still be traced
 }
 
 func kernelName(symbol string) string {
@@ -88,9 +99,13 @@ func (p *process) serve() {
 		var message wire.Message
 		message, err = reader.Next()
 		if err == nil {
+			p.busy.Lock()
 			err = p.handle(message)
+			p.busy.Unlock()
 		}
 	}
+	p.busy.Lock()
+	defer p.busy.Unlock()
 	p.log.Info("connection ended", "reason", err)
 	if !isHangUp(err) {
 		p.fail(Problem{"the tool library and attcapture misunderstood each other: " + err.Error(), reportRemedy})
@@ -107,9 +122,14 @@ func (p *process) handle(m wire.Message) error {
 	if greeted := p.counters != nil; greeted == (m.Kind == wire.Hello) {
 		return fmt.Errorf("message of kind %d out of turn", m.Kind)
 	}
+	if m.Payload != nil || m.Kind == wire.End {
+		defer time.AfterFunc(p.options.Watchdog, p.warnOfSlowFolder).Stop()
+	}
 	switch m.Kind {
 	case wire.Hello:
 		return p.greet(m)
+	case wire.Variable:
+		return p.addVariable(m.Words[0], string(m.Bytes))
 	case wire.Describe:
 		return p.reply(attributes[m.Words[0]], nil)
 	case wire.Values:
@@ -130,16 +150,22 @@ func (p *process) handle(m wire.Message) error {
 	case m.Kind == wire.Plan:
 		return p.reply(p.planGPU(g), nil)
 	case m.Kind == wire.Lock && g.plan != nil && g.recording == nil:
-		return p.reply(p.beginTrace(g), nil)
+		return p.beginTrace(g, m.Words[1], m.Words[2] != 0, m.Words[3] != 0)
 	case g.recording == nil || m.Kind == wire.Lock:
 		return fmt.Errorf("message of kind %d out of turn", m.Kind)
 	case m.Kind == wire.Dispatch:
-		return p.addDispatch(g, m.Words)
+		return p.addDispatch(g, m.Words, m.Bytes)
 	case m.Kind == wire.Stream:
 		return p.addStream(g, m.Words[1], m.Payload)
 	}
-	p.endTrace(g, m.Words[1], m.Words[2], m.Bytes)
-	return p.reply(nil, nil)
+	return p.reply(p.endTrace(g, m.Words[1], m.Words[2], m.Bytes), nil)
+}
+
+func (p *process) warnOfSlowFolder() {
+	p.session.warnNow(Problem{
+		fmt.Sprintf("the program has waited %v for a file in %s", p.options.Watchdog, p.options.Folder),
+		"choose a folder on a local disk with --output, or raise --watchdog",
+	})
 }
 
 func (p *process) reply(words []uint64, payload []byte) error {
@@ -147,7 +173,7 @@ func (p *process) reply(words []uint64, payload []byte) error {
 	return err
 }
 
-func (p *process) greet(m wire.Message) (err error) {
+func (p *process) greet(m wire.Message) error {
 	if m.Words[0] != wire.Version {
 		return fmt.Errorf("protocol version %d", m.Words[0])
 	}
@@ -161,14 +187,28 @@ func (p *process) greet(m wire.Message) (err error) {
 		p.chooseAqlprofile()
 	}
 
-	p.counters, err = system.MemoryFile("attcapture-launches")
-	if err != nil {
+	if err := p.shareMemory(); err != nil {
 		return err
 	}
-	if err := p.counters.Truncate(8 * kernelSlots); err != nil {
+	names := strings.Join(append([]string{p.aqlprofile}, p.options.rankVariables()...), "\x00") + "\x00"
+	return p.peer.writeWithFile(wire.Encode(0, p.options.toolSettings(), []byte(names)), p.counters)
+}
+
+var sharedBytes = int64(binary.Size(wire.Shared{}) + kernelSlots*binary.Size(wire.KernelState{}))
+
+func (p *process) shareMemory() (err error) {
+	p.session.mutex.Lock()
+	defer p.session.mutex.Unlock()
+	if p.counters, err = system.MemoryFile("attcapture-launches"); err != nil {
 		return err
 	}
-	return p.peer.writeWithFile(wire.Encode(0, p.options.toolSettings(), []byte(p.aqlprofile)), p.counters)
+	return errors.Join(p.counters.Truncate(sharedBytes), p.tellTriggers())
+}
+
+// tellTriggers needs the session's mutex.
+func (p *process) tellTriggers() error {
+	_, err := p.counters.WriteAt(binary.LittleEndian.AppendUint64(nil, p.session.triggers), 0)
+	return err
 }
 
 func (p *process) chooseAqlprofile() {
@@ -181,14 +221,13 @@ func (p *process) chooseAqlprofile() {
 		}
 	}
 	p.log.Info("aqlprofile", "library", describeLibrary(p.aqlprofile))
-	p.session.workspace.linkAqlprofile(p.aqlprofile)
 }
 
 // toolSettings returns the tool's struct settings.
 func (o *Options) toolSettings() []uint64 {
-	flag := map[bool]uint64{true: 1}
 	words := []uint64{
-		flag[o.CountOnly], flag[o.SerializeAll], uint64(max(1, o.ConsecutiveKernels)), uint64(o.Watchdog.Milliseconds()), kernelSlots,
+		word(o.CountOnly), word(o.SerializeAll), uint64(max(1, o.ConsecutiveKernels)), word(o.SelectedRegions), word(o.AwaitTrigger),
+		word(o.aimsAgain()) * spareLaunches, word(!o.OmitArguments) * argumentLimit, uint64(o.Watchdog.Milliseconds()), kernelSlots,
 	}
 	for _, r := range o.Iterations {
 		words = append(words, r.First, r.Last)
@@ -251,14 +290,23 @@ func (p *process) finish() {
 		return
 	}
 	defer p.counters.Close()
-	launches := make([]uint64, len(p.kernels))
-	if err := binary.Read(io.NewSectionReader(p.counters, 0, 8*kernelSlots), binary.LittleEndian, launches); err != nil {
+	var shared wire.Shared
+	states, memory := make([]wire.KernelState, len(p.kernels)), io.NewSectionReader(p.counters, 0, sharedBytes)
+	if err := errors.Join(binary.Read(memory, binary.LittleEndian, &shared), binary.Read(memory, binary.LittleEndian, states)); err != nil {
 		p.fail(Problem{"the launch counts cannot be read: " + err.Error(), reportRemedy})
 	}
-	for slot, count := range launches {
-		p.kernels[slot].launches = count
+	p.picked = shared.Picked
+	for slot, state := range states {
+		p.kernels[slot].launches = state.Launches
 	}
 	_ = p.saved(p.output.close())
+}
+
+func word(flag bool) uint64 {
+	if flag {
+		return 1
+	}
+	return 0
 }
 
 func hex(value uint64) string { return fmt.Sprintf("%#x", value) }

@@ -47,8 +47,8 @@ var (
 		wire.Encode(wire.CodeObject, []uint64{1, testGPU, 0x1000, 0x100, 0}, []byte("image")),
 		wire.Encode(wire.Kernels, []uint64{1}, []byte("a.kd\x00b.kd\x00")),
 		wire.Encode(wire.Plan, []uint64{testGPU}, nil),
-		wire.Encode(wire.Lock, []uint64{testGPU}, nil),
-		wire.Encode(wire.Dispatch, []uint64{testGPU, 1, 2, 1, 1, 1, 1, 1, 1, 1, 0, 0, 1}, nil),
+		wire.Encode(wire.Lock, []uint64{testGPU, 2, 0, 0}, nil),
+		wire.Encode(wire.Dispatch, []uint64{testGPU, 1, 2, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 1}, nil),
 	)
 	streams = slices.Concat(
 		wire.Encode(wire.Stream, []uint64{testGPU, 0}, []byte("header, first engine")),

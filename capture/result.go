@@ -20,15 +20,20 @@ type Result struct {
 	Kernels []Kernel
 	// Problems is never empty when Traces is, unless only counts were asked for.
 	Problems []Problem
+	// Notes tell of choices that were made for the user, such as another target CU.
+	Notes []string
 }
 
 // Trace is one run of a GPU's trace unit.
 type Trace struct {
 	PID      int
+	Rank     *int // nil if the process has none
 	GPUIndex int
 	Dispatch uint64   // the number of its first dispatch within the process
-	Kernels  []string // one, unless consecutive kernels were traced
+	Kernels  []string // one, unless consecutive kernels or a region were traced
 	Streams  []Stream
+	TargetCU int
+	Missed   bool // as [Options.Review] found
 }
 
 // Stream is the saved data of one shader engine.
@@ -81,18 +86,21 @@ func shorten(name string) string {
 
 // tally counts launches by how far they got towards being traced.
 type tally struct {
-	launched, matched, onSelectedGPU uint64
-	mostOfOneKernel                  uint64 // among those on a selected GPU
-	missed                           uint64 // picked, not saved, and not yet explained
+	launched, matched, inSelectedRank, onSelectedGPU, picked uint64
+	mostOfOneKernel                                          uint64 // among those on a selected GPU
+	missed                                                   uint64 // picked, not saved, and not yet explained
 }
 
 func (s *Session) result() *Result {
 	result := new(Result)
 	kernels := map[string]Kernel{}
 	var counts tally
+	var aimed []string
 	for _, p := range s.processes {
-		for _, trace := range p.output.manifest.Traces {
-			result.Traces = append(result.Traces, p.publicTrace(trace))
+		result.Traces, aimed = append(result.Traces, p.traces...), append(aimed, p.aimed...)
+		counts.picked += p.picked
+		if !p.troubled && p.picked > p.savedPicks {
+			counts.missed += p.picked - p.savedPicks
 		}
 		for _, k := range p.kernels {
 			if k.launches > 0 {
@@ -117,7 +125,11 @@ func (s *Session) result() *Result {
 		s.explainAbsence(counts, result.Kernels)
 	}
 	s.reportStatuses(result.Traces)
-	result.Problems = s.problems
+	if len(aimed) > 0 {
+		s.mention(fmt.Sprintf("after a kernel missed the target, attcapture aimed %s anew, the last being %s; --target-cu turns that off",
+			plural(len(aimed), "trace"), aimed[len(aimed)-1]))
+	}
+	result.Problems, result.Notes = s.problems, s.notes
 	return result
 }
 
@@ -127,18 +139,21 @@ func (t *tally) add(p *process, k kernel) {
 		return
 	}
 	t.matched += k.launches
+	if p.options.selectsRank(p.output.manifest.Rank) {
+		t.inSelectedRank += k.launches
+	}
 	if !k.gpu.selected {
 		return
 	}
 	t.onSelectedGPU += k.launches
 	t.mostOfOneKernel = max(t.mostOfOneKernel, k.launches)
-	if picked := countInRanges(p.options.Iterations, k.launches); picked > k.wanted && !p.troubled {
-		t.missed += picked - k.wanted
-	}
 }
 
 func (p *process) publicTrace(trace manifest.Trace) Trace {
-	out := Trace{PID: p.pid, GPUIndex: p.output.manifest.Agent(trace.Agent).GPUIndex, Dispatch: trace.Dispatch}
+	out := Trace{
+		PID: p.pid, Rank: p.output.manifest.Rank, GPUIndex: p.output.manifest.Agent(trace.Agent).GPUIndex,
+		Dispatch: trace.Dispatch, TargetCU: *trace.TargetCU,
+	}
 	for _, dispatch := range trace.Dispatches {
 		out.Kernels = append(out.Kernels, dispatch.Kernel)
 	}
@@ -169,9 +184,21 @@ func (s *Session) explainAbsence(counts tally, kernels []Kernel) {
 				plural(len(kernels), "kernel"), shorten(kernels[0].Name)),
 			"change --kernel or --exclude; --list-kernels shows all the names",
 		})
+	case counts.inSelectedRank == 0:
+		s.report(s.rankProblem())
 	case counts.onSelectedGPU == 0:
 		s.report(Problem{"the matching kernels ran on other GPUs than the selected ones", "change or leave out --gpu"})
-	case countInRanges(s.options.Iterations, counts.mostOfOneKernel) == 0:
+	case counts.picked > 0: // what became of them has been reported
+	case s.options.SelectedRegions:
+		s.report(Problem{
+			"no kernel was launched between roctxProfilerResume and roctxProfilerPause",
+			"call those of librocprofiler-sdk-roctx around the launches, or leave out --selected-regions",
+		})
+	case s.options.AwaitTrigger && s.triggers == 0:
+		s.report(Problem{"the trigger never came", "send it while the program runs, or leave out --trigger"})
+	case s.options.AwaitTrigger:
+		s.report(Problem{"no launch after a trigger was in the range", "send the trigger sooner, or lower --iterations"})
+	default:
 		s.report(Problem{"no launch was in the range: no matching kernel had more than " + plural(counts.mostOfOneKernel, "launch"),
 			"lower --iterations"})
 	}

@@ -24,6 +24,7 @@ type Session struct {
 	machine   *machine
 	gpus      []kfd.GPU
 	workspace *workspace
+	clocks    clocks
 	ownFolder bool // the session created the output folder
 	accepting sync.WaitGroup
 	serving   sync.WaitGroup
@@ -31,6 +32,8 @@ type Session struct {
 	mutex     sync.Mutex
 	processes []*process
 	problems  []Problem
+	notes     []string
+	triggers  uint64
 }
 
 // Start checks the machine and starts cmd, with the variables added to its
@@ -64,6 +67,7 @@ func newSession(cmd *exec.Cmd, options Options) (*Session, error) {
 		return nil, err
 	}
 	s := &Session{options: options, log: options.Log, cmd: cmd, machine: newMachine(cmd.Environ())}
+	s.clocks.machine, s.clocks.leave = s.machine, options.LeaveClock
 	if s.log == nil {
 		s.log = slog.New(slog.DiscardHandler)
 	}
@@ -113,6 +117,9 @@ func (s *Session) start(extra func(*workspace) []string) (err error) {
 		return err
 	}
 	s.cmd.Env = slices.Concat(s.machine.environment, s.workspace.environment(s.machine))
+	if s.options.SelectedRegions {
+		s.cmd.Env = append(s.cmd.Env, s.workspace.roctxEnvironment(s.machine)...)
+	}
 	if extra != nil {
 		s.cmd.Env = append(s.cmd.Env, extra(s.workspace)...)
 	}
@@ -150,6 +157,20 @@ func (s *Session) accept() {
 	}
 }
 
+// Trigger begins tracing in a session with [Options.AwaitTrigger]. After each call,
+// [Options.Iterations] counts every kernel's launches from 1 again.
+func (s *Session) Trigger() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.triggers++
+	s.log.Info("trigger", "number", s.triggers)
+	for _, p := range s.processes {
+		if p.counters != nil {
+			_ = p.tellTriggers() // it may have ended
+		}
+	}
+}
+
 // Wait waits for the program to end. The error is that of cmd.Wait, and there
 // is a result even then. Descendants that are still running go on untraced.
 func (s *Session) Wait() (*Result, error) {
@@ -166,6 +187,7 @@ func (s *Session) wait() error {
 		_ = p.peer.CloseRead() // what was sent can still be read
 	}
 	s.serving.Wait()
+	s.clocks.release()
 	s.workspace.remove()
 	return err
 }
@@ -192,5 +214,23 @@ func (s *Session) report(problem Problem) bool {
 func (s *Session) alert(problem Problem) {
 	if s.report(problem) && s.options.OnProblem != nil {
 		s.options.OnProblem(problem)
+	}
+}
+
+// warnNow tells of a wait that may yet end well, and so stays out of the result.
+func (s *Session) warnNow(problem Problem) {
+	s.log.Warn(problem.Cause)
+	if s.options.OnProblem != nil {
+		s.options.OnProblem(problem)
+	}
+}
+
+// mention adds a note to the result.
+func (s *Session) mention(note string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if !slices.Contains(s.notes, note) {
+		s.log.Info(note)
+		s.notes = append(s.notes, note)
 	}
 }

@@ -1,7 +1,6 @@
 package capture
 
 import (
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -15,6 +14,7 @@ import (
 const (
 	socketVariable   = "ATTCAPTURE_SOCKET"
 	probeVariable    = "ATTCAPTURE_PROBE"
+	selfTestVariable = "ATTCAPTURE_SELFTEST"
 	overrideVariable = "HSA_OVERRIDE_GFX_VERSION"
 )
 
@@ -34,7 +34,7 @@ func newWorkspace(compile bool) (*workspace, error) {
 	w := new(workspace)
 	w.dir, err = makePrivateDirectory()
 	if err == nil {
-		err = errors.Join(w.install(library, system.AllowsExecution(w.dir)), os.Mkdir(w.linkDirectory(), 0o700))
+		err = w.install(library, system.AllowsExecution(w.dir))
 	}
 	if err == nil {
 		w.listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: filepath.Join(w.dir, "socket"), Net: "unix"})
@@ -74,27 +74,26 @@ func (w *workspace) install(library []byte, asFile bool) (err error) {
 	return err
 }
 
-func (w *workspace) linkDirectory() string { return filepath.Join(w.dir, "lib") }
-
-// linkAqlprofile lets the runtime find aqlprofile under its unversioned name,
-// which many installations lack and without which aqlprofile aborts. The first
-// link stays. If there is none, the tool notices and says so.
-func (w *workspace) linkAqlprofile(path string) {
-	_ = os.Symlink(path, filepath.Join(w.linkDirectory(), aqlprofileName))
-}
-
 // environment returns the variables that make a program load the tool.
 func (w *workspace) environment(m *machine) []string {
 	return []string{
 		socketVariable + "=" + w.listener.Addr().String(),
 		m.prepend("HSA_TOOLS_LIB", w.library, " "),
-		m.prepend("LD_LIBRARY_PATH", w.linkDirectory(), ":"),
 		// A program with a rocprofiler-sdk client would otherwise skip HSA_TOOLS_LIB.
 		"HSA_TOOLS_DISABLE_REGISTER=1",
 		"HSA_TOOLS_ROCPROFILER_V1_TOOLS=1",
 		"HSA_TOOLS_REPORT_LOAD_FAILURE=1",
 		// With this on, HIP rings doorbells behind the runtime's back.
 		"DEBUG_CLR_DIRECT_DOORBELL=0",
+	}
+}
+
+// roctxEnvironment returns the variables that lead calls of roctx to the tool. It is
+// preloaded last, since sanitizers insist on being first.
+func (w *workspace) roctxEnvironment(m *machine) []string {
+	return []string{
+		"LD_PRELOAD=" + strings.TrimPrefix(m.getenv("LD_PRELOAD")+":"+w.library, ":"),
+		"ROCPROFILER_REGISTER_LIBRARY=" + w.library,
 	}
 }
 

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -68,23 +69,35 @@ func (a *app) printSystem(system *capture.System) {
 
 func (a *app) doctorCommand() *cobra.Command {
 	return command("doctor", "Check that this machine can record traces", func(ctx context.Context) {
-		checks := capture.Diagnose(ctx, a.options)
-		if slices.ContainsFunc(checks, func(c capture.Check) bool { return c.Status == capture.Failed }) {
-			a.status = exitFailure
-		}
-		if a.json {
-			a.printJSON(checks)
-			return
-		}
-		var rows [][]any
-		for _, check := range checks {
-			rows = append(rows, []any{check.Status, check.Name, check.Detail})
-			if check.Remedy != "" {
-				rows = append(rows, []any{"", "", "fix: " + check.Remedy})
-			}
-		}
-		printTable(a.stdout, "", rows, "STATUS", "CHECK", "DETAIL")
+		a.printChecks(capture.Diagnose(ctx, a.options))
 	})
+}
+
+func anyFailed(checks []capture.Check) bool {
+	return slices.ContainsFunc(checks, func(c capture.Check) bool { return c.Status == capture.Failed })
+}
+
+// printChecks also sets the exit status.
+func (a *app) printChecks(checks []capture.Check) {
+	if anyFailed(checks) {
+		a.status = exitFailure
+	}
+	if a.json {
+		a.printJSON(checks)
+	} else {
+		printCheckTable(a.stdout, checks)
+	}
+}
+
+func printCheckTable(w io.Writer, checks []capture.Check) {
+	var rows [][]any
+	for _, check := range checks {
+		rows = append(rows, []any{check.Status, check.Name, check.Detail})
+		if check.Remedy != "" {
+			rows = append(rows, []any{"", "", "fix: " + check.Remedy})
+		}
+	}
+	printTable(w, "", rows, "STATUS", "CHECK", "DETAIL")
 }
 
 func (a *app) countersCommand() *cobra.Command {

@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	generations = map[string]int{"gfx90a": 9, "gfx942": 9, "gfx1030": 10, "gfx1100": 11, "gfx1200": 12}
+	generations = map[string]int{"gfx90a": 9, "gfx942": 9, "gfx1030": 10, "gfx1100": 11, "gfx1151": 11, "gfx1200": 12}
 	categories  = map[isa.Class]record.Category{
 		isa.ClassSMEM: record.CategorySMEM, isa.ClassSALU: record.CategorySALU, isa.ClassVMEM: record.CategoryVMEM,
 		isa.ClassVALU: record.CategoryVALU, isa.ClassImmed: record.CategoryImmed,

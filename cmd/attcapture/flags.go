@@ -14,24 +14,29 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/attkit/attkit/capture"
+	"github.com/attkit/attkit/internal/ranges"
 )
 
 // rocprofv3Names maps rocprofv3's spelling of a flag to ours.
 var rocprofv3Names = map[string]string{
-	"advanced-thread-trace":   "att",
-	"att-buffer-size":         "buffer-size",
-	"att-consecutive-kernels": "consecutive-kernels",
-	"att-gpu-index":           "gpu",
-	"att-perfcounter-ctrl":    "counter-period",
-	"att-perfcounters":        "counters",
-	"att-serialize-all":       "serialize-all",
-	"att-shader-engine-mask":  "engine-mask",
-	"att-simd-select":         "simd-select",
-	"att-target-cu":           "target-cu",
-	"kernel-exclude-regex":    "exclude",
-	"kernel-include-regex":    "kernel",
-	"kernel-iteration-range":  "iterations",
-	"output-file":             "output",
+	"advanced-thread-trace":       "att",
+	"att-buffer-size":             "buffer-size",
+	"att-consecutive-kernels":     "consecutive-kernels",
+	"att-gpu-index":               "gpu",
+	"att-no-detail":               "occupancy-only",
+	"att-perfcounter-target-only": "counters-target-only",
+	"mpi-world-rank-variable":     "rank-variable",
+	"profile-mpi-ranks":           "ranks",
+	"att-perfcounter-ctrl":        "counter-period",
+	"att-perfcounters":            "counters",
+	"att-serialize-all":           "serialize-all",
+	"att-shader-engine-mask":      "engine-mask",
+	"att-simd-select":             "simd-select",
+	"att-target-cu":               "target-cu",
+	"kernel-exclude-regex":        "exclude",
+	"kernel-include-regex":        "kernel",
+	"kernel-iteration-range":      "iterations",
+	"output-file":                 "output",
 }
 
 // addTraceFlags returns the function that completes the options after parsing.
@@ -48,14 +53,24 @@ func (a *app) addTraceFlags(cmd *cobra.Command) func(program string) error {
 	flags.FuncP("exclude", "x", "do not trace kernels whose name matches `REGEX`", addPattern(&o.Exclude))
 	var iterations []capture.Range
 	flags.FuncP("iterations", "i", "trace these `LAUNCHES` of each kernel, such as 1,4-6,100- or all (default 1)", func(text string) error {
-		ranges, err := capture.ParseRanges(text)
-		iterations = append(iterations, ranges...)
+		list, err := capture.ParseRanges(text)
+		iterations = append(iterations, list...)
 		return err
 	})
 	flags.IntSliceVar(&o.GPUs, "gpu", nil, "trace only the GPUs with these `INDEXES` (default all)")
+	flags.Func("ranks", "trace only the processes with these `RANKS`, such as 0-3,8 (default all)", func(text string) error {
+		list, err := ranges.ParseList(text, 31)
+		for _, r := range list {
+			o.Ranks = append(o.Ranks, capture.Range(r))
+		}
+		return err
+	})
+	flags.StringVar(&o.RankVariable, "rank-variable", "", "read a process's rank from the variable `NAME` (default those of torchrun, MPI and Slurm)")
+	flags.BoolVar(&o.SelectedRegions, "selected-regions", false, "make one trace from each roctxProfilerResume to the next roctxProfilerPause")
+	flags.Func("trigger", "trace nothing until `EVENT`: SIGUSR1 or SIGUSR2 to attcapture, or a file that is touched", parseInto(&a.trigger, parseTrigger))
 	output := flags.StringP("output", "o", "", "write to `FOLDER` (default att-PROGRAM-DATE-TIME)")
 	flags.Func("engine-mask", "trace the shader engines in `MASK`, or all (default 0x1)", parseInto(&o.EngineMask, parseMask))
-	flags.IntVar(&o.TargetCU, "target-cu", o.TargetCU, "trace the instructions of CU `N` of each engine; on Radeon, of that WGP")
+	flags.IntVar(&o.TargetCU, "target-cu", o.TargetCU, "trace the instructions of CU `N` of each engine; on Radeon, of that WGP; if not given, it may be chosen anew")
 	flags.Func("simd-select", "on gfx9 a mask of `SIMDS` (default 0xf); on Radeon one SIMD (default 0)",
 		parseInto(&o.SIMDSelect, parseSIMD))
 	flags.Func("buffer-size", "use `SIZE` bytes of GPU memory for all engines, with K, M or G (default 256M)",
@@ -67,10 +82,12 @@ func (a *app) addTraceFlags(cmd *cobra.Command) func(program string) error {
 	})
 	flags.BoolVar(&o.Activity, "activity", false, "sample the counters that show how busy each unit is (gfx9)")
 	flags.IntVar(&o.CounterPeriod, "counter-period", o.CounterPeriod, "sample counters with period `N`, from 1 (most often) to 32")
+	flags.BoolVar(&o.CountersTargetOnly, "counters-target-only", false, "sample counters on the target CU alone, which allows a shorter period")
 	flags.IntVar(&o.ConsecutiveKernels, "consecutive-kernels", 0, "make one trace of `N` kernels in a row, from each selected launch")
 	flags.BoolVar(&o.SerializeAll, "serialize-all", false, "run one kernel at a time, so that no other appears in a trace")
+	flags.BoolVar(&o.OmitArguments, "no-arguments", false, "leave the kernels' arguments out of the manifest")
 	flags.DurationVar(&o.Watchdog, "watchdog", o.Watchdog,
-		"report a traced kernel that runs for longer than `TIME`, and stop waiting for it at exit")
+		"report a traced kernel that runs or waits for longer than `TIME`, and stop waiting for it at exit")
 
 	// rocprofv3's flags that are more than another name for one of ours.
 	directory := flags.StringP("output-directory", "d", "", "")
@@ -89,6 +106,10 @@ func (a *app) addTraceFlags(cmd *cobra.Command) func(program string) error {
 		cobra.FixedCompletions(capture.CounterNames(), cobra.ShellCompDirectiveNoFileComp)))
 
 	return func(program string) error {
+		o.KeepEngineMask, o.KeepTargetCU, o.AwaitTrigger = flags.Changed("engine-mask"), flags.Changed("target-cu"), a.trigger != trigger{}
+		if iterations != nil && o.SelectedRegions {
+			return errors.New("a selected region is traced whole, so --iterations cannot go with it")
+		}
 		if iterations != nil {
 			o.Iterations = iterations
 		}

@@ -31,6 +31,8 @@ func TestRocprofv3Spellings(t *testing.T) {
 	assert.Equal(t, ours, theirs)
 	assert.Equal(t, filepath.Join("out", "run"), ours.Folder)
 	assert.Equal(t, optionsOf(t, "-o=x", "--activity", "--counter-period=2"), optionsOf(t, "-o=x", "--att-activity=2"))
+	assert.Equal(t, optionsOf(t, strings.Fields("-o x --occupancy-only --activity --counters-target-only --ranks 0-3,8 --rank-variable R")...),
+		optionsOf(t, strings.Fields("-o x --att-no-detail --activity --att-perfcounter-target-only --profile-mpi-ranks 0-3,8 --mpi-world-rank-variable R")...))
 	assert.Regexp(t, `^att-app-\d{8}-\d{6}$`, optionsOf(t).Folder)
 }
 
@@ -77,6 +79,12 @@ func TestWrongUsage(t *testing.T) {
 		"--att-activity 33 app":            "from 1 to 32",
 		"--counter-period 4 app":           "needs --counters",
 		"--gpu -1 app":                     "count from 0",
+		"--ranks 3-1 app":                  "not a number or a range",
+		"--rank-variable A=B app":          "name of a variable",
+		"--trigger SIGTERM app":            "SIGUSR1, SIGUSR2 or",
+		"--counters-target-only app":       "none are named",
+		"--selected-regions -k a app":      "traced whole",
+		"--selected-regions -i 2 app":      "traced whole",
 		"--json app":                       "goes with --list-kernels",
 	} {
 		output, status := runInProcess(args)

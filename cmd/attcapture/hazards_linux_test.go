@@ -119,7 +119,7 @@ func TestNothingIsSilentlyEmpty(t *testing.T) {
 func TestMissingAqlprofile(t *testing.T) {
 	r := newRig(t, simgpu.Config{})
 	require.NoError(t, os.Remove(r.machine.Aqlprofile()))
-	r.untraced("", oneLaunch, "was not found", "hsa-amd-aqlprofile of ROCm 7.0")
+	r.untraced("", oneLaunch, "was not found", "--aqlprofile")
 	assert.Contains(t, r.trace("--list-kernels", oneLaunch).stdout, "fill")
 }
 
@@ -128,21 +128,15 @@ func TestAqlprofileIsNotLeftToAbort(t *testing.T) {
 	foreign, err := kit.ForeignAqlprofile()
 	need(t, err)
 	r.untraced("--aqlprofile "+foreign, oneLaunch, "libotherruntime.so and abort")
-
-	out := r.run(r.arguments("", slices.Concat([]string{"env", "-u", "LD_LIBRARY_PATH"}, r.script(oneLaunch))...)...)
-	assert.Zero(t, out.status)
-	assert.Contains(t, out.stderr, "the runtime cannot find libhsa-amd-aqlprofile64.so")
 }
 
 func TestBufferThatAqlprofileOrTheGPUCannotTake(t *testing.T) {
 	r := newRig(t, simgpu.Config{MemoryMiB: 512})
 	r.untraced("--buffer-size 1G", oneLaunch, "lower --buffer-size")
 
-	old, err := kit.StandIn()
-	need(t, err)
-	r.environment = append(r.environment, "SIMGPU_AQLPROFILE_7_0=1")
-	r.untraced("--buffer-size 5G --aqlprofile "+old, oneLaunch, "under 4G")
-	r.trace("--engine-mask 0x11 --aqlprofile "+old, oneLaunch)
+	old := r.standIn(16)
+	r.untraced("--buffer-size 5G"+old, oneLaunch, "under 4G")
+	r.trace("--engine-mask 0x11"+old, oneLaunch)
 	r.assertAllSaved()
 }
 
@@ -201,7 +195,7 @@ func TestTheWatchdogNamesAKernelThatNeverEnds(t *testing.T) {
 			t.Parallel()
 			r := newRig(t, simgpu.Config{Finished: func(simgpu.Dispatch) bool { return false }})
 			c := r.begin(r.command(r.arguments("--watchdog 300ms", r.script("start launch fill 1 input "+ending)...)...))
-			c.expect(c.stderr, "fill has kept GPU 0 (gfx942) for more than 300ms")
+			c.skipTo("fill has kept GPU 0 (gfx942) for more than 300ms")
 			c.stdin.Close()
 			rest, err := io.ReadAll(c.stderr)
 			require.NoError(t, err)

@@ -133,7 +133,8 @@ func TestDoctor(t *testing.T) {
 	findings, status := r.doctor()
 	assert.Equal(t, []string{"driver ok", "/dev/kfd ok", "/dev/dri/renderD128 ok", "power warning", "runtime ok", "aqlprofile ok", "tracing ok"}, findings)
 	assert.Zero(t, status)
-	assert.Contains(t, r.trace("", oneLaunch).stderr, "amd-smi set -l stable_std")
+	assert.Regexp(t, "did not let attcapture hold.*\n.*amd-smi set -l stable_std", r.trace("", oneLaunch).stderr, "the render node is a plain file")
+	assert.Regexp(t, "the trace unit\n.*amd-smi set -l stable_std", r.trace("--leave-clock", oneLaunch).stderr)
 
 	require.NoError(t, os.Remove(r.machine.Aqlprofile()))
 	findings, status = r.doctor()

@@ -29,6 +29,7 @@ type app struct {
 	stdout, stderr io.Writer
 	options        capture.Options
 	verbose, json  bool
+	trigger        trigger
 	status         int
 	signal         os.Signal // what killed the program, if anything did
 }
@@ -64,7 +65,7 @@ by default of the first launch of each. attdecode and AMD's tools read the files
 rocprofv3's --att-* and --kernel-* flags are accepted too.
 
 attcapture is tested on the real ROCm runtime over a simulated driver, and has
-not yet run on a GPU. Please report how it goes, with the output of --verbose.`,
+not yet run on a GPU. Please send us the file that "attcapture selftest" writes.`,
 		Example: `  attcapture --list-kernels -- ./app
   attcapture --kernel gemm --iterations 3 --output trace -- python train.py`,
 		Version:       buildinfo.Version(),
@@ -92,9 +93,10 @@ not yet run on a GPU. Please report how it goes, with the output of --verbose.`,
 	shared := root.PersistentFlags()
 	shared.StringVar(&a.options.Aqlprofile, "aqlprofile", "", "use the aqlprofile library at `PATH`")
 	shared.BoolVar(&a.options.CompileTool, "compile-tool", false, "build the in-process library with $CC instead of using the embedded one")
+	shared.BoolVar(&a.options.LeaveClock, "leave-clock", false, "do not hold a Radeon at a steady performance level")
 	shared.BoolVar(&a.json, "json", false, "print JSON (for --list-kernels and the commands)")
 	shared.BoolVarP(&a.verbose, "verbose", "v", false, "log versions, paths, parameters and every status")
-	root.AddCommand(a.agentsCommand(), a.doctorCommand(), a.countersCommand())
+	root.AddCommand(a.agentsCommand(), a.doctorCommand(), a.selfTestCommand(), a.countersCommand())
 	return root
 }
 

@@ -78,14 +78,26 @@ func newRig(t *testing.T, config simgpu.Config) *rig {
 	}
 	r.kernels, err = kit.Kernels(config.Target)
 	need(t, err)
+	config.Wheel = config.Wheel || os.Getenv("ATT_WHEEL") != ""
 	r.machine, err = kit.NewMachine(config)
 	need(t, err)
+	r.app, err = r.machine.Install(r.app)
+	require.NoError(t, err)
 	r.environment = r.machine.Environment
 	t.Cleanup(func() {
 		r.machine.Close()
 		assert.Empty(t, r.machine.Log().Violations)
 	})
 	return r
+}
+
+// standIn returns the flag for the stand-in aqlprofile, and has it be the one
+// whose control records have the given size.
+func (r *rig) standIn(recordBytes int) string {
+	path, err := kit.StandIn()
+	need(r.T, err)
+	r.environment = append(r.environment, fmt.Sprint("SIMGPU_RECORD_BYTES=", recordBytes))
+	return " --aqlprofile " + path
 }
 
 // command returns attcapture with the given arguments, in a session of its own.
@@ -191,7 +203,7 @@ func (r *rig) assertAllSaved() {
 		recorded = append(recorded, fmt.Sprint(recording.Queue.PID, recording.Queue.GPU, recording.Engine, string(recording.Data)))
 	}
 	for _, m := range r.manifests() {
-		listed = append(listed, manifest.FileName(fmt.Sprint(m.PID)))
+		listed = append(listed, manifest.FileName(strings.Split(m.CodeObjects[0].File, "_")[0]))
 		for _, object := range m.CodeObjects {
 			listed = append(listed, object.File)
 		}
@@ -201,7 +213,7 @@ func (r *rig) assertAllSaved() {
 				data := r.read(stream.File)
 				assert.EqualValues(r, len(data), stream.Bytes)
 				if strings.HasPrefix(agent.Name, "gfx9") {
-					assert.Equal(r, []byte{0x11, 0x80, byte(0xf | m.Settings.TargetCU<<4), byte(stream.Engine << 2), 0, 0, 0, 0}, data[:8])
+					assert.Equal(r, []byte{0x11, 0x80, byte(0xf | *trace.TargetCU<<4), byte(stream.Engine << 2), 0, 0, 0, 0}, data[:8])
 					data = data[8:]
 				}
 				saved = append(saved, fmt.Sprint(m.PID, agent.GPUIndex, stream.Engine, string(data)))

@@ -75,7 +75,7 @@ func TestManifestDescribesTheAgentAndCounters(t *testing.T) {
 
 func TestPacketsAroundADispatch(t *testing.T) {
 	r := newRig(t, simgpu.Config{})
-	r.trace("", "init load load queue 64 launch fill 2 wait")
+	r.trace("--target-cu 1", "init load load queue 64 launch fill 2 wait")
 	log := r.machine.Log()
 	assert.Equal(t, []string{
 		"commands 0000", "barrier 1503", "barrier 1503", "start 0100", "marker 0000",
@@ -89,10 +89,13 @@ func TestHIPWithAGraph(t *testing.T) {
 			r := newRig(t, simgpu.Config{Target: target, LargeBAR: true})
 			program, err := kit.HIPApp()
 			need(t, err)
+			program, err = r.machine.Install(program)
+			require.NoError(t, err)
 			out := r.run(r.arguments("--iterations all", program, r.kernels, simgpu.Scale, simgpu.Offset)...)
 			require.Zero(t, out.status)
 			assert.Equal(t, []string{"__amd_rocclr_fillBufferAligned#1", "scale#1", "offset#1", "offset#2", "offset#3", "offset#4", "offset#5", "offset#6"}, r.traced())
 			assert.Equal(t, [3]uint32{192, 1, 1}, r.manifest().Traces[7].Dispatches[0].Grid)
+			assert.EqualValues(t, "\x04\x00\x00\x00", r.manifest().Traces[7].Dispatches[0].Arguments[8:], "a pointer, then the count of the program's own arguments")
 			r.assertAllSaved()
 		})
 	}
@@ -223,6 +226,10 @@ func TestConsecutiveKernels(t *testing.T) {
 			assert.Equal(t, c.want, r.traced())
 			assert.Equal(t, c.short, strings.Contains(out.stderr, "lower --consecutive-kernels"))
 			r.assertAllSaved()
+			for i, trace := range r.manifest().Traces {
+				recordings := r.machine.Log().Recordings
+				assert.GreaterOrEqual(t, len(recordings[i].Dispatches), len(trace.Dispatches), "the queue lets its waves be traced")
+			}
 		})
 	}
 }
@@ -232,6 +239,17 @@ func TestCodeLoadedDuringATraceIsAnnounced(t *testing.T) {
 	r.trace("-k scale --consecutive-kernels 2", "start launch scale 1 wait load launch fill 1 wait")
 	objects := r.manifest().CodeObjects
 	assert.Equal(t, append(markerWords(objects[0], true), markerWords(objects[1], false)...), r.machine.Log().Recordings[0].Markers[2:])
+}
+
+func TestKernelArguments(t *testing.T) {
+	const script = "start arguments pointer.int!beyond launch fill 1 wait hide launch offset 1 wait"
+	for flags, want := range map[string]manifest.Bytes{"": "pointer.int!", "--no-arguments": ""} {
+		r := newRig(t, simgpu.Config{})
+		r.trace(flags, script)
+		traces := r.manifest().Traces
+		assert.Equal(t, want, traces[0].Dispatches[0].Arguments)
+		assert.Empty(t, traces[1].Dispatches[0].Arguments, "the CPU cannot read them")
+	}
 }
 
 func TestListKernels(t *testing.T) {

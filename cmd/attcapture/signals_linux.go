@@ -11,11 +11,11 @@ import (
 )
 
 // catchSignals leaves ignored signals ignored, so that under nohup the program
-// inherits them that way.
-func catchSignals() chan os.Signal {
+// inherits them that way. The trigger is a name such as USR1, or empty.
+func catchSignals(trigger string) chan os.Signal {
 	signals := make(chan os.Signal, 16)
 	for _, s := range []os.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM} {
-		if !signal.Ignored(s) {
+		if !signal.Ignored(s) || s == unix.SignalNum("SIG"+trigger) {
 			signal.Notify(signals, s)
 		}
 	}
@@ -24,12 +24,14 @@ func catchSignals() chan os.Signal {
 	return signals
 }
 
-// forwardSignals passes on all but what a terminal has sent to the program too:
-// many programs take a second Ctrl-C as an order to quit without cleaning up.
-func forwardSignals(signals chan os.Signal, program *os.Process) (stop func()) {
+// forwardSignals passes on all but the trigger, and what a terminal has sent to the
+// program too: many take a second Ctrl-C as an order to quit without cleaning up.
+func forwardSignals(signals chan os.Signal, program *os.Process, trigger string, fire func()) (stop func()) {
 	go func() {
 		for s := range signals {
-			if fromKeyboard := (s == unix.SIGINT || s == unix.SIGQUIT) && isInForeground(program.Pid); !fromKeyboard {
+			if s == unix.SignalNum("SIG"+trigger) {
+				fire()
+			} else if fromKeyboard := (s == unix.SIGINT || s == unix.SIGQUIT) && isInForeground(program.Pid); !fromKeyboard {
 				_ = program.Signal(s) // it may have ended
 			}
 		}

@@ -2,15 +2,12 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/attkit/attkit/capture"
-	"github.com/attkit/attkit/decode"
 	"github.com/attkit/attkit/internal/display"
-	"github.com/attkit/attkit/record"
 )
 
 const mostTracesListed = 20
@@ -23,7 +20,12 @@ func (a *app) printSummary(result *capture.Result) {
 	}
 	var rows [][]any
 	var total uint64
-	var missed []capture.Trace
+	var missed, early []capture.Trace
+	headings := []string{">PID", ">GPU", ">DISPATCH", ">CU", ">SIZE", "STATE", "KERNEL"}
+	ranked := slices.ContainsFunc(result.Traces, func(t capture.Trace) bool { return t.Rank != nil })
+	if ranked {
+		headings = slices.Insert(headings, 0, ">RANK")
+	}
 	for _, trace := range result.Traces {
 		var size uint64
 		for _, stream := range trace.Streams {
@@ -31,30 +33,58 @@ func (a *app) printSummary(result *capture.Result) {
 		}
 		total += size
 		state, name := traceState(trace), clip(trace.Kernels[0])
-		if state == "ok" && !a.options.OccupancyOnly && !slices.ContainsFunc(trace.Streams, mayHaveWave) {
+		switch {
+		case state != "ok" || a.options.OccupancyOnly:
+		case !slices.ContainsFunc(trace.Streams, mayHaveWave):
 			state, missed = "no wave", append(missed, trace)
+		case trace.Missed:
+			state, early = "early exit", append(early, trace)
+		default: // this one makes up for the kernel's earlier misses
+			sameKernel := func(t capture.Trace) bool {
+				return t.Missed && t.PID == trace.PID && t.GPUIndex == trace.GPUIndex && t.Kernels[0] == trace.Kernels[0]
+			}
+			missed, early = slices.DeleteFunc(missed, sameKernel), slices.DeleteFunc(early, sameKernel)
 		}
 		if more := len(trace.Kernels) - 1; more > 0 {
 			name += fmt.Sprintf(" and %d more", more)
 		}
-		rows = append(rows, []any{trace.PID, trace.GPUIndex, trace.Dispatch, formatBytes(size), state, name})
+		row := []any{trace.PID, trace.GPUIndex, trace.Dispatch, trace.TargetCU, formatBytes(size), state, name}
+		if trace.Rank != nil {
+			row = slices.Insert(row, 0, any(*trace.Rank))
+		} else if ranked {
+			row = slices.Insert(row, 0, any("-"))
+		}
+		rows = append(rows, row)
 	}
 
 	fmt.Fprintf(a.stderr, "attcapture: saved %s (%s) in %s\n", display.Plural(len(rows), "trace"),
 		formatBytes(total), display.Safe(a.options.Folder))
-	printTable(a.stderr, "  ", rows[:min(len(rows), mostTracesListed)], ">PID", ">GPU", ">DISPATCH", ">SIZE", "STATE", "KERNEL")
+	printTable(a.stderr, "  ", rows[:min(len(rows), mostTracesListed)], headings...)
 	if more := len(rows) - mostTracesListed; more > 0 {
 		fmt.Fprintf(a.stderr, "  and %d more\n", more)
 	}
-	a.printWarnings(result.Problems)
-	if len(missed) > 0 {
-		a.printProblem("warning", capture.Problem{
-			Cause: fmt.Sprintf("no wave reached target CU %d in %s, beginning with %s", a.options.TargetCU,
-				display.Plural(len(missed), "trace"), clip(missed[0].Kernels[0])),
-			Remedy: "launch more workgroups, add engines with --engine-mask, or try another --target-cu or --simd-select",
-		})
+	for _, note := range result.Notes {
+		a.printProblem("note", capture.Problem{Cause: note})
 	}
+	a.printWarnings(result.Problems)
+	a.warnOfMisses("no wave reached", missed)
+	a.warnOfMisses("waves worked elsewhere but exited early on", early)
 	fmt.Fprintf(a.stderr, "attcapture: next, run: attdecode %s\n", display.Safe(shellWord(a.options.Folder)))
+}
+
+func (a *app) warnOfMisses(what string, traces []capture.Trace) {
+	if len(traces) == 0 {
+		return
+	}
+	remedy := "launch more workgroups, add engines with --engine-mask, or try another --target-cu or --simd-select"
+	if traces[0].Missed {
+		remedy = "launch the kernel twice more, so that attcapture can aim at its waves; or " + remedy
+	}
+	a.printProblem("warning", capture.Problem{
+		Cause: fmt.Sprintf("%s target CU %d in %s, beginning with %s", what, traces[0].TargetCU,
+			display.Plural(len(traces), "trace"), clip(traces[0].Kernels[0])),
+		Remedy: remedy,
+	})
 }
 
 func (a *app) printWarnings(problems []capture.Problem) {
@@ -72,29 +102,6 @@ func traceState(trace capture.Trace) string {
 		}
 	}
 	return "empty"
-}
-
-// mayHaveWave decodes a stream as far as its first wave on the target CU. It
-// leaves a stream that cannot be decoded for attdecode to explain.
-func mayHaveWave(stream capture.Stream) bool {
-	if stream.Status == "empty" {
-		return false
-	}
-	file, err := os.Open(stream.Path)
-	if err != nil {
-		return true
-	}
-	defer file.Close()
-	decoder, err := decode.New(file, decode.Options{})
-	for err == nil {
-		var batch *record.Batch
-		batch, err = decoder.Next()
-		if err == nil && (len(batch.Waves) > 0 || batch.Last) {
-			return len(batch.Waves) > 0 ||
-				slices.ContainsFunc(batch.Diagnostics, func(d record.Diagnostic) bool { return d.Kind == record.Damaged })
-		}
-	}
-	return true
 }
 
 var plainWord = regexp.MustCompile(`^[\w./+,:@%=-]+$`)

@@ -58,7 +58,20 @@ func TestQueuesMadeFromDescriptors(t *testing.T) {
 	r, out := onTables(t, "-k ^k[12]$", "descriptors")
 	assert.Regexp(t, "^plain queue of 64, type 0\nplain queue of 16, type 0\nintercepted queue of 64, type 0\n(allocate.*\n)+"+
 		"destroy queue of 64\npriority 2\nCU mask 0xf0 of 32 bits\nstatus 0x1000\n", out.stdout)
+	assert.Contains(t, out.stdout, "flags 4 and 3\n", "the ring of an intercepted queue is not in GPU memory")
 	assert.Equal(t, []string{"k1#1", "k2#1"}, r.traced())
+}
+
+func TestExtendedDispatchPackets(t *testing.T) {
+	r, out := onTables(t, "-k ^k1$", "extended")
+	assert.Contains(t, out.stdout, "write 0000#0 1503(other queue) 1503 0100 0000 0100#1 0100 1503 0000#2 0000#3\n",
+		"the queue asks for its turn only once the launch could begin")
+	m := r.manifest()
+	assert.Equal(t, "gfx1250", m.Agents[0].Name)
+	assert.Equal(t, manifest.Dispatch{
+		ID: 2, Kernel: "k1", Symbol: "k1", CodeObject: 1, Iteration: 1,
+		Grid: [3]uint32{7 * 4 * 64, 6 * 3 * 2, 5 * 2}, Workgroup: [3]uint32{64, 2, 1}, LDSBytes: 512, ScratchBytes: 16,
+	}, m.Traces[0].Dispatches[0])
 }
 
 func TestWhatCannotBeInterceptedIsLeftAlone(t *testing.T) {

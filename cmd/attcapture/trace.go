@@ -22,14 +22,18 @@ func (a *app) trace(args []string) {
 	alerts := &alerter{app: a}
 	a.options.OnProblem = alerts.alert
 
-	signals := catchSignals()
+	a.options.Review = a.review
+
+	signals, touched := catchSignals(a.trigger.signal), a.trigger.touched()
 	session, err := capture.Start(cmd, a.options)
 	if err != nil {
 		a.fail(startStatus(err), err)
 		return
 	}
-	stopForwarding := forwardSignals(signals, cmd.Process)
+	ended := make(chan struct{})
+	stopForwarding := forwardSignals(signals, cmd.Process, a.trigger.signal, a.armTrigger(session, touched, ended))
 	result, err := session.Wait()
+	close(ended)
 	stopForwarding()
 	alerts.stop()
 	if cmd.ProcessState == nil {

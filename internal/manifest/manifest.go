@@ -3,6 +3,8 @@
 // in the same folder as its streams and code objects.
 package manifest
 
+import "encoding/hex"
+
 // Version is the newest format that this package reads, and the one it writes.
 // Adding a field does not raise it; changing the meaning of one does.
 const Version = 1
@@ -13,6 +15,7 @@ type Manifest struct {
 	Tool        string       `json:"tool"` // the writer and its version
 	Host        string       `json:"host"`
 	PID         int          `json:"pid"`
+	Rank        *int         `json:"rank,omitempty"` // in a parallel job; nil if the process had none
 	Command     []string     `json:"command"`
 	Settings    Settings     `json:"settings"`
 	Agents      []Agent      `json:"agents"`
@@ -30,6 +33,8 @@ type Settings struct {
 	SerializeAll       bool   `json:"serialize_all"`
 	ConsecutiveKernels int    `json:"consecutive_kernels"`
 	CounterPeriod      int    `json:"counter_period"` // 1 to 32, or 0 without counters
+	CountersTargetOnly bool   `json:"counters_target_only,omitempty"`
+	SelectedRegions    bool   `json:"selected_regions,omitempty"`
 }
 
 // Agent is one GPU.
@@ -72,7 +77,10 @@ type CodeObject struct {
 type Trace struct {
 	Dispatch uint64 `json:"dispatch"` // the dispatch number in the names of its streams
 	Agent    uint64 `json:"agent"`    // an Agent's Handle
-	// Dispatches has one entry, unless consecutive kernels were traced.
+	// TargetCU and SIMDSelect hold for this trace. If they are nil, the Settings do.
+	TargetCU   *int `json:"target_cu,omitempty"`
+	SIMDSelect *int `json:"simd_select,omitempty"`
+	// Dispatches has one entry, unless consecutive kernels or a region were traced.
 	Dispatches []Dispatch `json:"dispatches"`
 	// CodeObjects lists the ids of the objects loaded during the trace.
 	// Over the life of a process, different objects can have the same address.
@@ -91,6 +99,21 @@ type Dispatch struct {
 	Workgroup    [3]uint32 `json:"workgroup"`     // in work-items
 	LDSBytes     uint32    `json:"lds_bytes"`     // per workgroup, static and dynamic
 	ScratchBytes uint32    `json:"scratch_bytes"` // per work-item
+	// Arguments is the kernel's argument segment, or its beginning. It is empty if unknown.
+	Arguments Bytes `json:"arguments,omitempty"`
+}
+
+// Bytes are raw bytes, which the file has in hexadecimal.
+type Bytes string
+
+// MarshalText returns two digits for each byte.
+func (b Bytes) MarshalText() ([]byte, error) { return hex.AppendEncode(nil, []byte(b)), nil }
+
+// UnmarshalText reads what MarshalText wrote.
+func (b *Bytes) UnmarshalText(text []byte) error {
+	raw, err := hex.AppendDecode(nil, text)
+	*b = Bytes(raw)
+	return err
 }
 
 // Stream is the data of one shader engine.

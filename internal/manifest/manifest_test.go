@@ -14,11 +14,12 @@ import (
 func sample() *Manifest {
 	return &Manifest{
 		Version:     Version,
+		Rank:        new(0),
 		Agents:      []Agent{{Handle: 257, Name: "gfx942", Counters: []Counter{{"SQ_BUSY_CU_CYCLES", 13, 15}}}},
 		CodeObjects: []CodeObject{{ID: 3, Agent: 257, File: "7_gfx942_code_object_id_3.out", LoadAddress: 1<<63 + 1}},
 		Traces: []Trace{{
 			Dispatch: 9, Agent: 257, CodeObjects: []uint64{3},
-			Dispatches: []Dispatch{{ID: 9, Kernel: "gemm<float>(float*)", Grid: [3]uint32{1024, 1, 1}}},
+			Dispatches: []Dispatch{{ID: 9, Kernel: "gemm<float>(float*)", Grid: [3]uint32{1024, 1, 1}, Arguments: "\x00\xff\x80"}},
 			Streams:    []Stream{{Engine: 2, File: "7_257_shader_engine_2_9.att", Status: Full}},
 		}},
 	}
@@ -54,12 +55,13 @@ func TestLookups(t *testing.T) {
 
 func TestBadInput(t *testing.T) {
 	for input, want := range map[string]string{
-		``:                                "damaged manifest",
-		`{}`:                              "no format version",
-		`{"version":1,"agents":7}`:        "damaged manifest",
-		`{"version":2,"agents":"layout"}`: "format version 2, and this build reads up to 1: update attkit",
-		`{"version":1,"code_objects":[{"file":"../a"}]}`:       "not a plain file name",
-		`{"version":1,"traces":[{"streams":[{"file":".."}]}]}`: "not a plain file name",
+		``:   "damaged manifest",
+		`{}`: "no format version",
+		`{"version":1,"traces":[{"dispatches":[{"arguments":"0g"}]}]}`: "damaged manifest",
+		`{"version":1,"agents":7}`:                                     "damaged manifest",
+		`{"version":2,"agents":"layout"}`:                              "format version 2, and this build reads up to 1: update attkit",
+		`{"version":1,"code_objects":[{"file":"../a"}]}`:               "not a plain file name",
+		`{"version":1,"traces":[{"streams":[{"file":".."}]}]}`:         "not a plain file name",
 	} {
 		_, err := Read(strings.NewReader(input))
 		assert.ErrorContains(t, err, want, input)

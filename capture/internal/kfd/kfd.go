@@ -58,16 +58,21 @@ func GPUs(root string) (gpus []GPU, hidden int, err error) {
 	return gpus, hidden, nil
 }
 
-// parseNode reads lines of a name and a decimal number, and skips all others.
-func parseNode(text string) (GPU, bool) {
+// parseProperties reads lines of a name and a decimal number, and skips all others.
+func parseProperties(text string) map[string]int {
 	values := map[string]int{}
 	for line := range strings.Lines(text) {
 		if fields := strings.Fields(line); len(fields) == 2 {
-			if value, err := strconv.ParseUint(fields[1], 10, 31); err == nil {
+			if value, err := strconv.ParseUint(fields[1], 10, 32); err == nil {
 				values[fields[0]] = int(value)
 			}
 		}
 	}
+	return values
+}
+
+func parseNode(text string) (GPU, bool) {
+	values := parseProperties(text)
 	version := values["gfx_target_version"]
 	return GPU{
 		Name:        fmt.Sprintf("gfx%d%x%x", version/10000, version/100%100, version%100),

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net"
 	"os"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -62,4 +63,17 @@ func Group(path string) (int, error) {
 	var info unix.Stat_t
 	err := unix.Stat(path, &info)
 	return int(info.Gid), err
+}
+
+// Ioctl sends a device a request whose argument is 16 bytes.
+func Ioctl(device *os.File, request uint32, argument *[4]uint32) error {
+	for {
+		_, _, errno := unix.Syscall(unix.SYS_IOCTL, device.Fd(), uintptr(request), uintptr(unsafe.Pointer(argument)))
+		if errno == 0 {
+			return nil
+		}
+		if errno != unix.EINTR {
+			return errno
+		}
+	}
 }

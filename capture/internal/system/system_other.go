@@ -22,3 +22,6 @@ func TryLock(string) (*os.File, error) { return nil, errors.ErrUnsupported }
 
 // Group fails.
 func Group(string) (int, error) { return 0, errors.ErrUnsupported }
+
+// Ioctl fails.
+func Ioctl(*os.File, uint32, *[4]uint32) error { return errors.ErrUnsupported }

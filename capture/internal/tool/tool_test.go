@@ -30,5 +30,5 @@ func TestTheEmbeddedLibraryFitsIntoAnyProgram(t *testing.T) {
 			exported = append(exported, symbol.Name)
 		}
 	}
-	assert.ElementsMatch(t, []string{"OnLoad", "OnUnload"}, exported)
+	assert.ElementsMatch(t, []string{"OnLoad", "OnUnload", "roctxProfilerPause", "roctxProfilerResume", "rocprofiler_set_api_table"}, exported)
 }

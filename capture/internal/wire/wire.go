@@ -15,7 +15,7 @@ import (
 )
 
 // Version is the first word of Hello.
-const Version = 1
+const Version = 2
 
 // Limits on what is held in memory. Streamed payloads have none.
 const (
@@ -29,39 +29,62 @@ type Kind uint32
 // Each comment gives a message's words; its payload; and its reply, if it has one.
 const (
 	// Hello: version, pid, root major, core major and size, AMD major, size and
-	// step; the runtime's path. Reply: struct settings, aqlprofile's path, and the
-	// descriptor of the launch counters.
+	// step; the runtime's path. Reply: struct settings; aqlprofile's path and the
+	// names of variables, each ending in NUL; and the descriptor of struct shared.
 	Hello Kind = iota + 1
 	// Describe: subject. Reply: the attributes to read.
 	Describe
 	// Values: subject, handle; ValueSize bytes for each attribute. An ISA or a pool
 	// belongs to the agent before it.
 	Values
-	// Plan: agent. Reply: host pool, device pool and aqlprofile's parameters, or
-	// nothing to leave the GPU alone.
+	// Plan: agent. Reply: struct plan, or nothing to leave the GPU alone.
 	Plan
 	// CodeObject: id, agent, load delta, load size, the URI padded with NULs; the image.
 	CodeObject
 	// Kernels: code object; names that end in NUL, which take the next counter
 	// slots. Reply: a byte for each, 1 to select it.
 	Kernels
-	// Lock: agent. Reply: one word if a trace may begin, else none.
+	// Lock: agent, counter slot, whether the trace can be aimed, whether the launch is
+	// a spare. Reply: an order, or nothing while another process has the GPU.
 	Lock
-	// Dispatch: struct dispatch_record.
+	// Dispatch: struct dispatch_record; the kernel's arguments.
 	Dispatch
 	// Stream: agent, engine; the trace data.
 	Stream
-	// End: agent, outcome, aqlprofile's status; the control buffer. Reply: empty,
-	// once the files are written.
+	// End: agent, outcome, aqlprofile's status; the control buffer. Reply, once the files
+	// are written: nothing, or whether the kernel's later traces need aiming and how
+	// many spare launches it needs.
 	End
 	// Note: kind, agent, value; text.
 	Note
+	// Variable: the index of its name in the reply to Hello; its value.
+	Variable
 )
 
 var leastWords = map[Kind]int{
 	Hello: 8, Describe: 1, Values: 2, Plan: 1, CodeObject: 4, Kernels: 1,
-	Lock: 1, Dispatch: 12, Stream: 2, End: 3, Note: 3,
+	Lock: 4, Dispatch: DispatchWords, Stream: 2, End: 3, Note: 3, Variable: 1,
 }
+
+// DispatchWords is the number of words in Dispatch before the ids of code objects.
+const DispatchWords = 13
+
+// Shared is the beginning of the memory that the tool and the launcher share. A
+// KernelState for each counter slot follows it.
+type Shared struct{ Triggers, Picked uint64 }
+
+// KernelState is what the tool keeps of one kernel.
+type KernelState struct {
+	Launches uint64
+	_        [2]uint64
+}
+
+// The orders that answer Lock.
+const (
+	TraceAsUsual = iota
+	TraceAimed   // a struct plan follows
+	LetPass
+)
 
 // ValueSize is the room for one attribute in Values.
 const ValueSize = 256
@@ -94,6 +117,10 @@ const (
 	NoteUnknownQueue // the value is the descriptor's version
 	NoteStuck        // the value is the kernel's counter slot
 	NoteReady
+	NoteNotBegun  // as NoteStuck
+	NoteLockedOut // as NoteStuck
+	NoteSlowSetup
+	NoteSlowCopy
 )
 
 // Message is one message. It has at least the words that its kind requires.

@@ -73,12 +73,12 @@ func (k *Kit) buildOnROCm(output, library string, arguments ...string) (string, 
 		return "", fmt.Errorf("%s is %w: run .ci/capture-setup, or set ATT_ROCM", library, ErrUnavailable)
 	}
 	return k.build(output, "cc", append(arguments, "-O1", "-pthread", "-I"+filepath.Join(ROCm(), "include"),
-		library, "-Wl,--allow-shlib-undefined,-rpath,"+lib)...)
+		library, "-Wl,--allow-shlib-undefined,-rpath,$ORIGIN/../"+wheelLibraries+":"+lib)...)
 }
 
 // App returns the HSA program of app.c, whose arguments are a script.
 func (k *Kit) App() (string, error) {
-	return k.buildOnROCm("app", "libhsa-runtime64.so", "src/app.c")
+	return k.buildOnROCm("app", "libhsa-runtime64.so", "src/app.c", "-ldl")
 }
 
 // HIPApp returns the HIP program of hipapp.c.
@@ -124,6 +124,11 @@ func (k *Kit) ForeignAqlprofile() (string, error) {
 		return "", err
 	}
 	return k.build("libforeign.so", "cc", "-shared", "-fPIC", "src/aqlprofile.c", other)
+}
+
+// Roctx returns the library of roctx.c.
+func (k *Kit) Roctx() (string, error) {
+	return k.build("libroctx.so", "cc", "-shared", "-fPIC", "src/roctx.c", "-ldl")
 }
 
 // Kernels returns the code object of kernels.hip for a target.

@@ -22,11 +22,17 @@ type Config struct {
 	LargeBAR   bool   // the CPU can read the GPU's memory, which HIP needs here
 	MemoryMiB  int    // the largest allocation that succeeds
 	PowerLevel string // profile_standard unless given
+	// Wheel installs ROCm as pip does, in a folder that only Python knows of.
+	// Programs must then go through [Machine.Install].
+	Wheel bool
+	// FusedOff, if not nil, says which CUs of each shader array are missing.
+	// Without it, the driver lists no caches.
+	FusedOff func(engine, cu int) bool
 
 	// Finished is asked again and again whether a dispatch has ended. Without it,
 	// all end at once.
 	Finished func(Dispatch) bool
-	// Fill sets the Data of a recording that has stopped, and perhaps Fault.
+	// Fill sets the Data of a recording that has stopped, and perhaps Fault or Full.
 	// Without it, each gets some random bytes.
 	Fill func(*Recording)
 }
@@ -49,15 +55,16 @@ type Dispatch struct {
 
 // Recording is what one shader engine saw between start and stop.
 type Recording struct {
-	Queue      Queue // the one that started it
-	Engine     int
-	Capacity   uint64
-	Registers  map[uint32]uint32 // at the start
-	Markers    []uint32          // the words written to USERDATA_2
-	Dispatches []Dispatch
+	Queue          Queue // the one that started it
+	Engine         int
+	Capacity       uint64
+	TargetCU, SIMD uint8             // the SIMD from gfx10 on
+	Registers      map[uint32]uint32 // at the start
+	Markers        []uint32          // the words written to USERDATA_2
+	Dispatches     []Dispatch
 
-	Data  []byte // padded to 32 bytes and cut to Capacity once Fill has returned
-	Fault bool
+	Data        []byte // padded to 32 bytes and cut to Capacity once Fill has returned
+	Fault, Full bool
 }
 
 // Log is what a machine has done.
@@ -98,8 +105,15 @@ func (k *Kit) NewMachine(config Config) (*Machine, error) {
 		return nil, err
 	}
 	m.Environment = []string{
-		sysroot, "LD_PRELOAD=" + driver, "ROCM_PATH=" + ROCm(), "PATH=" + os.Getenv("PATH"), "HSA_ENABLE_SDMA=0",
+		sysroot, "LD_PRELOAD=" + driver, "HSA_ENABLE_SDMA=0",
 		fmt.Sprint("SIMGPU_COUNT=", config.GPUs), fmt.Sprint("SIMGPU_FAMILY=", chips[config.Target].family), fmt.Sprint("SIMGPU_MEMORY_MIB=", config.MemoryMiB),
+	}
+	if config.Wheel {
+		if err := m.installWheel(); err != nil {
+			return nil, err
+		}
+	} else {
+		m.Environment = append(m.Environment, "ROCM_PATH="+ROCm(), "PATH="+os.Getenv("PATH"))
 	}
 	for range config.GPUs {
 		m.gpus = append(m.gpus, newTraceUnit(m))
@@ -117,7 +131,11 @@ func (k *Kit) NewMachine(config Config) (*Machine, error) {
 
 // Aqlprofile returns the path at which the library is installed.
 func (m *Machine) Aqlprofile() string {
-	return filepath.Join(m.Root, "opt/rocm/lib/libhsa-amd-aqlprofile64.so.1")
+	dir := "opt/rocm/lib"
+	if m.config.Wheel {
+		dir = wheelLibraries
+	}
+	return filepath.Join(m.Root, dir, "libhsa-amd-aqlprofile64.so.1")
 }
 
 // Close stops the machine from taking new processes.

@@ -9,7 +9,7 @@ import (
 )
 
 // Targets are the GPUs that can be simulated.
-var Targets = []string{"gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1200"}
+var Targets = []string{"gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1151", "gfx1200"}
 
 type chip struct {
 	generation, version, device, family          int
@@ -22,6 +22,7 @@ var chips = map[string]chip{
 	"gfx942":  {9, 90402, 29857, 141, 1216, 32, 1, 10, 8},
 	"gfx1030": {10, 100300, 29631, 143, 160, 4, 2, 10, 1},
 	"gfx1100": {11, 110000, 29772, 145, 192, 6, 2, 8, 1},
+	"gfx1151": {11, 110501, 5510, 150, 80, 2, 2, 10, 1},
 	"gfx1200": {12, 120000, 30096, 152, 64, 2, 2, 8, 1},
 }
 
@@ -56,6 +57,9 @@ func Install(root string, config Config) (variable string, err error) {
 	}
 	var gpuNodes []int
 	for i := range config.GPUs {
+		if config.FusedOff != nil {
+			c.simds = c.simdsPerCU() * c.listCaches(files, fmt.Sprintf("%snodes/%d/caches/", topology, i+1), config.FusedOff)
+		}
 		node(i+1, 1000+i, heap, c.properties(i), 0)
 		gpuNodes = append(gpuNodes, i+1)
 		files[fmt.Sprintf("dev/dri/renderD%d", 128+i)] = ""
@@ -70,16 +74,36 @@ func Install(root string, config Config) (variable string, err error) {
 	return "ATTCAPTURE_SYSROOT=" + root, err
 }
 
+const firstProcessor = 0x80001000
+
+func (c chip) simdsPerCU() int { return map[bool]int{true: 4, false: 2}[c.generation == 9] }
+
+// listCaches adds the level-1 caches of the working CUs, and returns the number of
+// those. Each has a vector cache, and every second one an instruction cache.
+func (c chip) listCaches(files map[string]string, dir string, fusedOff func(engine, cu int) bool) (working int) {
+	for slot := range c.engines * c.arraysPerEngine * c.cusPerArray {
+		if fusedOff(slot/c.cusPerArray/c.arraysPerEngine, slot%c.cusPerArray) {
+			continue
+		}
+		for i, kind := range []int{9, 10}[:2-slot%2] {
+			files[fmt.Sprintf("%s%d/properties", dir, 2*slot+i)] = properties(
+				"processor_id_low", firstProcessor+slot, "level", 1, "size", 32, "type", kind, "sibling_map", "1,0,0,0")
+		}
+		working++
+	}
+	return working
+}
+
 func (c chip) properties(index int) string {
-	simdsPerCU, waveSize, wavesPerSIMD := 2, 32, 16
+	waveSize, wavesPerSIMD := 32, 16
 	if c.generation == 9 {
-		simdsPerCU, waveSize, wavesPerSIMD = 4, 64, 8
+		waveSize, wavesPerSIMD = 64, 8
 	}
 	return properties(
 		"cpu_cores_count", 0, "gfx_target_version", c.version, "vendor_id", 0x1002, "device_id", c.device,
 		"simd_count", c.simds, "array_count", c.engines*c.arraysPerEngine, "simd_arrays_per_engine", c.arraysPerEngine,
-		"cu_per_simd_array", c.cusPerArray, "simd_per_cu", simdsPerCU, "num_xcc", c.xcds, "wave_front_size", waveSize,
-		"max_waves_per_simd", wavesPerSIMD, "lds_size_in_kb", 64, "max_slots_scratch_cu", 32, "simd_id_base", 0x80001000,
+		"cu_per_simd_array", c.cusPerArray, "simd_per_cu", c.simdsPerCU(), "num_xcc", c.xcds, "wave_front_size", waveSize,
+		"max_waves_per_simd", wavesPerSIMD, "lds_size_in_kb", 64, "max_slots_scratch_cu", 32, "simd_id_base", firstProcessor,
 		"domain", 0, "location_id", (3+index)<<8, "drm_render_minor", 128+index, "unique_id", 77+index,
 		"num_sdma_engines", 2, "num_sdma_queues_per_engine", 6, "num_cp_queues", 8, "max_engine_clk_fcompute", 2100,
 		"local_mem_size", 0, "fw_version", 600, "sdma_fw_version", 20, "capability", 8832,

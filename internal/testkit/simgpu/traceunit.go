@@ -19,14 +19,14 @@ const (
 // their own, the high bits of the base share one with the size.
 type layout struct {
 	baseLow, baseHigh, size, control, onMask, writePointer, status uint32
-	faultBit, fullBit                                              uint32
+	faultBit, fullBit, fullRegister, target                        uint32
 }
 
 var layouts = map[int]layout{
-	9:  {0xc330, 0xc337, 0xc331, 0xc336, 3 << 21, 0xc339, 0xc33a, 1 << 28, 1 << 31},
-	10: {0x2340, 0, 0x2341, 0x2347, 3, 0x2344, 0x2348, 1 << 24, 0},
-	11: {0xd9e8, 0, 0xd9e9, 0xd9ec, 3, 0xd9ef, 0xd9f4, 1 << 24, 0},
-	12: {0xd9e7, 0xd9e8, 0xd9e6, 0xd9ec, 3, 0xd9ef, 0xd9f4, 1 << 24, 0},
+	9:  {0xc330, 0xc337, 0xc331, 0xc336, 3 << 21, 0xc339, 0xc33a, 1 << 28, 1 << 31, 0xc33a, 0xc332},
+	10: {0x2340, 0, 0x2341, 0x2347, 3, 0x2344, 0x2348, 1 << 24, 0, 0, 0x2345},
+	11: {0xd9e8, 0, 0xd9e9, 0xd9ec, 3, 0xd9ef, 0xd9f4, 1 << 24, 0, 0, 0xd9ed},
+	12: {0xd9e7, 0xd9e8, 0xd9e6, 0xd9ec, 3, 0xd9ef, 0xd9f4, 1 << 24, 1, 0xd9f5, 0xd9ed},
 }
 
 type engine struct {
@@ -43,6 +43,9 @@ type traceUnit struct {
 	chip    chip
 	layout  layout
 	engines []*engine
+	// enabled holds COMPUTE_THREAD_TRACE_ENABLE, which belongs to a queue. From
+	// gfx10 on, the model traces only the waves of queues that have it set.
+	enabled map[Queue]bool
 
 	// Of the commands being run.
 	queue  Queue
@@ -52,7 +55,7 @@ type traceUnit struct {
 
 func newTraceUnit(m *Machine) *traceUnit {
 	c := chips[m.config.Target]
-	unit := &traceUnit{machine: m, chip: c, layout: layouts[c.generation]}
+	unit := &traceUnit{machine: m, chip: c, layout: layouts[c.generation], enabled: map[Queue]bool{}}
 	for index := range c.engines {
 		unit.engines = append(unit.engines, &engine{index: index, registers: map[uint32]uint32{}})
 	}
@@ -65,7 +68,7 @@ func (u *traceUnit) violation(format string, arguments ...any) {
 
 func (u *traceUnit) observe(dispatch Dispatch) {
 	for _, e := range u.engines {
-		if e.recording != nil {
+		if e.recording != nil && (u.chip.generation == 9 || u.enabled[dispatch.Queue]) {
 			e.recording.Dispatches = append(e.recording.Dispatches, dispatch)
 		}
 	}
@@ -84,7 +87,8 @@ func (u *traceUnit) runCommands(queue Queue, buffer []byte) (kind string, writes
 }
 
 func (u *traceUnit) runOnXCD(xcd int, engines []*engine, words []uint32) {
-	const setUconfig, copyData, predicate = 0x79, 0x40, 0x23
+	const setUconfig, copyData, predicate, setQueueRegister = 0x79, 0x40, 0x23, 0x76
+	const traceEnable = 0x21e
 	selected := engines
 	set := func(register, value uint32) {
 		switch {
@@ -109,6 +113,10 @@ func (u *traceUnit) runOnXCD(xcd int, engines []*engine, words []uint32) {
 		switch header >> 8 & 0xff {
 		case setUconfig:
 			set(0xc000+body[0]&0xffff, body[1])
+		case setQueueRegister:
+			if body[0]&0xffff == traceEnable {
+				u.enabled[u.queue] = body[1] != 0
+			}
 		case predicate:
 			if body[0]>>(24+xcd)&1 == 0 {
 				words = words[body[0]&0x3fff:]
@@ -159,29 +167,40 @@ func (u *traceUnit) start(e *engine) {
 	}
 	e.base = (uint64(high)<<32 | uint64(e.registers[u.layout.baseLow])) * page
 	e.recording = &Recording{Queue: u.queue, Engine: e.index, Capacity: uint64(pages) * page, Registers: maps.Clone(e.registers)}
+	target := e.registers[u.layout.target]
+	e.recording.TargetCU, e.recording.SIMD = uint8(target>>4&0xf), uint8(target&3)
+	if u.chip.generation == 9 {
+		e.recording.TargetCU, e.recording.SIMD = uint8(target&0x1f), 0
+	}
 	e.unread, u.kind = true, "start"
 }
 
 func (u *traceUnit) stop(e *engine) {
 	r := e.recording
 	e.recording = nil
-	var status uint32
+	if r.Queue != u.queue {
+		u.violation("%+v started engine %d, and %+v stopped it", r.Queue, e.index, u.queue)
+	}
+	e.registers[u.layout.status], e.registers[u.layout.fullRegister] = 0, 0
 	if r.Capacity > page { // from gfx10 on, the other engines run too, with one page and no tokens
 		u.fill(r)
 		if uint64(len(r.Data)) >= r.Capacity {
-			r.Data, status = r.Data[:r.Capacity], u.layout.fullBit
+			r.Data, r.Full = r.Data[:r.Capacity], true
+		}
+		if r.Full {
+			e.registers[u.layout.fullRegister] |= u.layout.fullBit
 		}
 		if r.Fault {
-			status |= u.layout.faultBit
+			e.registers[u.layout.status] |= u.layout.faultBit
 		}
 		u.writes = append(u.writes, write{e.base, r.Data})
 		u.machine.log.Recordings = append(u.machine.log.Recordings, *r)
 	}
 	end := uint64(len(r.Data))
-	if u.chip.generation == 11 {
+	if u.chip.version/100 == 1100 { // gfx115x counts from zero, like the other generations
 		end += e.base
 	}
-	e.registers[u.layout.status], e.registers[u.layout.writePointer] = status, uint32(end/32)&0x1fffffff
+	e.registers[u.layout.writePointer] = uint32(end/32) & 0x1fffffff
 }
 
 func (u *traceUnit) fill(r *Recording) {

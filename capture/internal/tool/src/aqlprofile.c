@@ -7,6 +7,10 @@ enum {
   ALLOCATE_EXECUTABLE = 4, // the command processor fetches from these buffers
   PAGE = 4096,
   INFO_ENABLE_COMMAND = 6,
+  CONTROL_TRAILER = 256,
+  // Registers of a queue, as SET_SH_REG numbers them.
+  COMPUTE_PERFCOUNT_ENABLE = 0x20b,
+  COMPUTE_THREAD_TRACE_ENABLE = 0x21e,
 };
 
 struct profile {
@@ -27,22 +31,23 @@ struct v1_profile {
   uint32_t command_size;
 };
 
-typedef status allocator(void **out, uint64_t size, uint32_t flags, void *gpu);
-typedef void releaser(void *memory, void *gpu);
-typedef status copier(void *to, const void *from, size_t size, void *gpu);
-typedef status stream_visitor(uint32_t engine, void *data, uint64_t size, void *gpu);
+typedef status allocator(void **out, uint64_t size, uint32_t flags, void *user);
+typedef void releaser(void *memory, void *user);
+typedef status copier(void *to, const void *from, size_t size, void *user);
+typedef status stream_visitor(uint32_t engine, void *data, uint64_t size, void *user);
 
 static struct {
   status (*create_packets)(handle *, struct packet *start_and_stop, struct profile, allocator *,
-                           releaser *, copier *, void *gpu);
-  status (*iterate_data)(handle, stream_visitor *, void *gpu);
+                           releaser *, copier *, void *user);
+  status (*iterate_data)(handle, stream_visitor *, void *user);
   status (*create_marker)(struct packet *, handle *, struct marker_data, allocator *, releaser *,
-                          void *gpu);
+                          void *user);
   void (*delete_packets)(handle);
   status (*get_info)(struct v1_profile *, uint32_t attribute, void *value);
   status (*error_string)(const char **);
 } aqlprofile;
 
+static void *_Atomic loaded;
 static bool used;
 
 bool aqlprofile_was_used(void) { return used; }
@@ -54,6 +59,34 @@ static bool find_functions(void *library) {
          (aqlprofile.delete_packets = dlsym(library, "aqlprofile_att_delete_packets")) &&
          (aqlprofile.get_info = dlsym(library, "hsa_ven_amd_aqlprofile_get_info")) &&
          (aqlprofile.error_string = dlsym(library, "hsa_ven_amd_aqlprofile_error_string"));
+}
+
+// aqlprofile aborts unless the runtime gives it a table of its own functions.
+// The runtime knows the library by one name only, which wheels and many packages
+// lack, and newer runtimes look for it before they load any tool.
+status hook_get_extension_table(uint16_t extension, uint16_t major, size_t size, void *table) {
+  status result = hsa.get_extension_table(extension, major, size, table);
+  if (result == HSA_SUCCESS || extension != EXTENSION_AQLPROFILE || !loaded || !table)
+    return result;
+#define V1(name) "hsa_ven_amd_aqlprofile_" #name
+  static const char *const names[] = {V1(version_major),
+                                      V1(version_minor),
+                                      V1(error_string),
+                                      V1(validate_event),
+                                      V1(start),
+                                      V1(stop),
+                                      V1(read),
+                                      V1(legacy_get_pm4),
+                                      V1(get_info),
+                                      V1(iterate_data),
+                                      V1(iterate_event_ids),
+                                      V1(iterate_event_coord),
+                                      V1(att_marker)};
+  memset(table, 0, size);
+  for (size_t i = 0; i < size / sizeof(void *) && i < sizeof names / sizeof *names; i++) {
+    ((void **)table)[i] = dlsym(loaded, names[i]);
+  }
+  return HSA_SUCCESS;
 }
 
 // load_library checks the two conditions under which aqlprofile would abort
@@ -72,7 +105,10 @@ static bool load_library(void) {
     return false;
   }
   void *v1_table[32];
-  status result = hsa.get_extension_table(EXTENSION_AQLPROFILE, 1, sizeof v1_table, v1_table);
+  loaded = library;
+  table_getter *as_it_asks = dlsym(library, "hsa_system_get_major_extension_table");
+  status result =
+      as_it_asks ? as_it_asks(EXTENSION_AQLPROFILE, 1, sizeof v1_table, v1_table) : HSA_SUCCESS;
   if (result != HSA_SUCCESS) {
     note(NOTE_AQLPROFILE_UNREACHABLE, 0, result, NULL);
     return false;
@@ -81,42 +117,64 @@ static bool load_library(void) {
   return true;
 }
 
-static status allocate(void **out, uint64_t size, uint32_t flags, void *data) {
-  struct gpu *gpu = data;
-  bool host = flags & BUFFER_HOST_ACCESS;
-  // Pool memory is aligned to a page, as the trace buffer must be.
-  status result = hsa.pool_allocate(host ? gpu->host_pool : gpu->device_pool,
-                                    (size + PAGE - 1) / PAGE * PAGE, ALLOCATE_EXECUTABLE, out);
-  if (result != HSA_SUCCESS || !host) return result;
+// Pool memory is aligned to a page, as the trace buffer must be.
+static status allocate_pages(handle pool, uint64_t size, void **out) {
+  return hsa.pool_allocate(pool, (size + PAGE - 1) / PAGE * PAGE, ALLOCATE_EXECUTABLE, out);
+}
+
+// The memory is cleared, because aqlprofile reads the status of every engine from
+// the control buffer, also of those that never write theirs.
+static status allocate_on_host(struct gpu *gpu, uint64_t size, void **out) {
+  status result = allocate_pages(gpu->usual.plan.host_pool, size, out);
+  if (result != HSA_SUCCESS) return result;
   result = hsa.allow_access(1, &gpu->agent, NULL, *out);
-  if (result != HSA_SUCCESS) {
+  if (result == HSA_SUCCESS) {
+    memset(*out, 0, size);
+  } else {
     hsa.pool_free(*out);
+  }
+  return result;
+}
+
+static status allocate(void **out, uint64_t size, uint32_t flags, void *data) {
+  struct setup *setup = data;
+  struct gpu *gpu = setup->gpu;
+  if (flags & BUFFER_HOST_ACCESS) {
+    status result = allocate_on_host(gpu, size, out);
+    if (result == HSA_SUCCESS && !setup->control) { // the first request is for that
+      setup->control = *out;
+      setup->control_size = size;
+    }
     return result;
   }
-  // The first request is for the control buffer. aqlprofile reads the status
-  // of every engine from it, also of those that never write theirs.
-  memset(*out, 0, size);
-  if (!gpu->control) {
-    gpu->control = *out;
-    gpu->control_size = size;
+  if (gpu->ready && size <= gpu->buffer_size) {
+    *out = gpu->buffer;
+    return HSA_SUCCESS;
   }
-  return HSA_SUCCESS;
+  status result = allocate_pages(setup->plan.device_pool, size, out);
+  if (result == HSA_SUCCESS && !gpu->ready) {
+    gpu->buffer = *out;
+    gpu->buffer_size = size;
+  }
+  return result;
 }
 
 // aqlprofile's static destructors call this too: at exit, when the runtime may
 // be gone, and in forked children, where freeing GPU memory aborts.
-static void release(void *memory, void *gpu) {
-  (void)gpu;
-  if (tool.active && getpid() == tool.pid) hsa.pool_free(memory);
+static void release(void *memory, void *data) {
+  const struct setup *setup = data;
+  bool shared = setup->gpu->ready && memory == setup->gpu->buffer;
+  if (tool.active && getpid() == tool.pid && !shared) hsa.pool_free(memory);
 }
 
 // aqlprofile ignores the result, hence copy_failed.
 static status copy(void *to, const void *from, size_t size, void *data) {
-  struct gpu *gpu = data;
+  struct setup *setup = data;
+  setup->copied_from = from;
   status result = size ? hsa.memory_copy(to, from, size) : HSA_SUCCESS;
   if (result != HSA_SUCCESS) {
-    gpu->copy_failed = true;
-    succeeded(result, gpu->agent, "copy GPU memory");
+    setup->copy_failed = true;
+    succeeded(result, setup->gpu->agent, "copy GPU memory");
   }
   return result;
 }
@@ -134,24 +192,49 @@ static status create_enable_packet(struct gpu *gpu) {
   struct v1_profile profile = {.agent = gpu->agent};
   status result = aqlprofile.get_info(&profile, INFO_ENABLE_COMMAND, NULL);
   if (result != HSA_SUCCESS) return result;
-  result = allocate(&profile.commands, profile.command_size, BUFFER_HOST_ACCESS, gpu);
+  result = allocate_on_host(gpu, profile.command_size, &profile.commands);
   if (result != HSA_SUCCESS) return result;
-  return aqlprofile.get_info(&profile, INFO_ENABLE_COMMAND, &gpu->enable);
+  return aqlprofile.get_info(&profile, INFO_ENABLE_COMMAND, &gpu->enable_counting);
 }
 
-static bool create_packets(struct gpu *gpu, const struct reply *plan) {
-  gpu->host_pool = plan->words[0];
-  gpu->device_pool = plan->words[1];
-  struct profile profile = {gpu->agent, plan->words + 2, (uint32_t)plan->word_count - 2};
+// A start packet sets the trace switch of its own queue only. aqlprofile has no
+// packet for the switch alone, so these are its enable packet with another register.
+static status create_switch_packets(struct gpu *gpu) {
+  const struct packet *model = &gpu->enable_counting;
+  if (!gpu->usual.plan.has_trace_switch || model->jump.word_count != 3 ||
+      (uint16_t)model->jump.commands[1] != COMPUTE_PERFCOUNT_ENABLE) {
+    return HSA_SUCCESS;
+  }
+  struct packet *packets[] = {&gpu->switch_off, &gpu->switch_on};
+  for (uint32_t on = 0; on <= 1; on++) {
+    void *memory;
+    status result = allocate_on_host(gpu, 3 * sizeof(uint32_t), &memory);
+    if (result != HSA_SUCCESS) return result;
+    uint32_t *commands = memory;
+    commands[0] = model->jump.commands[0];
+    commands[1] = model->jump.commands[1] - COMPUTE_PERFCOUNT_ENABLE + COMPUTE_THREAD_TRACE_ENABLE;
+    commands[2] = on;
+    *packets[on] = *model;
+    packets[on]->header = PACKET_VENDOR | PACKET_AFTER_EARLIER;
+    packets[on]->jump.commands = commands;
+  }
+  return HSA_SUCCESS;
+}
+
+bool create_setup(struct gpu *gpu, struct setup *setup, const uint64_t *plan, uint64_t word_count) {
+  enum { FIXED_WORDS = sizeof(struct plan) / sizeof *plan };
+  *setup = (struct setup){.gpu = gpu, .plan = *(const struct plan *)plan};
+  struct profile profile = {gpu->agent, plan + FIXED_WORDS, (uint32_t)word_count - FIXED_WORDS};
   struct packet packets[2] = {0};
   status result =
-      aqlprofile.create_packets(&gpu->trace, packets, profile, allocate, release, copy, gpu);
-  if (!accepted(result, gpu) || gpu->copy_failed) return false;
-  gpu->start = packets[0];
-  gpu->stop = packets[1];
-  gpu->start.header = gpu->stop.header = PACKET_VENDOR | PACKET_AFTER_EARLIER;
-  return accepted(create_enable_packet(gpu), gpu);
+      aqlprofile.create_packets(&setup->owner, packets, profile, allocate, release, copy, setup);
+  setup->start = packets[0];
+  setup->stop = packets[1];
+  setup->start.header = setup->stop.header = PACKET_VENDOR | PACKET_AFTER_EARLIER;
+  return accepted(result, gpu) && !setup->copy_failed;
 }
+
+void delete_setup(struct setup *setup) { aqlprofile.delete_packets(setup->owner); }
 
 // prepare_gpu reports whether the GPU can be traced. It runs with the first
 // queue and no sooner, so that a program which only looks at the GPUs neither
@@ -161,8 +244,10 @@ bool prepare_gpu(struct gpu *gpu) {
   pthread_mutex_lock(&preparing);
   struct reply plan;
   if (!gpu->planned && link_send((struct message){MESSAGE_PLAN, WORDS(gpu->agent)}, &plan)) {
-    gpu->ready = plan.word_count > 2 && load_library() && create_packets(gpu, &plan) &&
-                 (tool.settings->consecutive <= 1 || open_stopper(gpu)) && start_worker(gpu);
+    gpu->ready = plan.word_count > 0 && load_library() &&
+                 create_setup(gpu, &gpu->usual, plan.words, plan.word_count) &&
+                 accepted(create_enable_packet(gpu), gpu) &&
+                 accepted(create_switch_packets(gpu), gpu) && start_worker(gpu);
     if (used) drain_at_exit();
     if (gpu->ready) note(NOTE_READY, gpu->agent, 0, NULL);
     free(plan.words);
@@ -220,7 +305,7 @@ struct announcement *announce(struct gpu *gpu, const struct code_object *first, 
   size_t size = packet.jump.word_count * sizeof *packet.jump.commands;
   struct announcement *made = object ? NULL : malloc(sizeof *made);
   void *visible = NULL;
-  if (made && allocate(&visible, size, BUFFER_HOST_ACCESS, gpu) == HSA_SUCCESS) {
+  if (made && allocate_on_host(gpu, size, &visible) == HSA_SUCCESS) {
     *made = (struct announcement){gpu->announcements, packet};
     made->packet.jump.commands = memcpy(visible, packet.jump.commands, size);
     gpu->announcements = made;
@@ -243,23 +328,54 @@ void free_old_announcements(struct gpu *gpu) {
       continue;
     }
     *link = announcement->next;
-    release(announcement->packet.jump.commands, gpu);
+    release(announcement->packet.jump.commands, &gpu->usual);
     free(announcement);
   }
 }
 
+// written_bytes reads an engine's write pointer where aqlprofile may misread it.
+// The pointer counts from zero or from the buffer's address. The reading that fits
+// the buffer holds; if none does, the buffer has filled.
+static uint64_t written_bytes(const struct setup *setup, uint32_t engine) {
+  enum { POINTER_WORD = 2, POINTER_UNIT = 32 };
+  const uint64_t wrap = (uint64_t)POINTER_UNIT << 29, capacity = setup->plan.doubtful_capacity;
+  uint64_t record_size = (setup->control_size - CONTROL_TRAILER) / setup->plan.engines;
+  const uint32_t *record = (const uint32_t *)((char *)setup->control + engine * record_size);
+  uint64_t from_zero = (uint64_t)record[POINTER_WORD] * POINTER_UNIT % wrap;
+  uint64_t from_base = (from_zero - (uintptr_t)setup->copied_from) % wrap;
+  if (from_zero <= capacity) return from_zero;
+  return from_base <= capacity ? from_base : capacity;
+}
+
 static status send_stream(uint32_t engine, void *bytes, uint64_t size, void *data) {
-  struct gpu *gpu = data;
+  struct setup *setup = data;
+  void *again = NULL;
+  if (setup->plan.doubtful_capacity && setup->copied_from && written_bytes(setup, engine) != size) {
+    size = written_bytes(setup, engine);
+    bytes = again = malloc(size + 1);
+    setup->copy_failed = !again || copy(again, setup->copied_from, size, setup) != HSA_SUCCESS;
+    setup->resized = true;
+  }
+  unwatch(setup->gpu);
   // After a failed copy the buffer holds another engine's data.
-  if (!gpu->copy_failed) {
-    link_send((struct message){MESSAGE_STREAM, WORDS(gpu->agent, engine), .bytes = bytes,
+  if (!setup->copy_failed) {
+    link_send((struct message){MESSAGE_STREAM, WORDS(setup->gpu->agent, engine), .bytes = bytes,
                                .byte_count = size},
               NULL);
   }
-  gpu->copy_failed = false;
+  free(again);
+  setup->copy_failed = false;
+  setup->copied_from = NULL;
+  watch(setup->gpu, NOTE_SLOW_COPY, 0);
   return HSA_SUCCESS;
 }
 
-status send_streams(struct gpu *gpu) {
-  return aqlprofile.iterate_data(gpu->trace, send_stream, gpu);
+status send_streams(struct setup *setup) {
+  setup->copied_from = NULL;
+  setup->resized = false;
+  watch(setup->gpu, NOTE_SLOW_COPY, 0);
+  status result = aqlprofile.iterate_data(setup->owner, send_stream, setup);
+  unwatch(setup->gpu);
+  // A wrong size may have looked like a full buffer.
+  return setup->resized && result == HSA_OUT_OF_RESOURCES ? HSA_SUCCESS : result;
 }

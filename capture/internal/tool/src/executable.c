@@ -16,6 +16,7 @@ enum {
   SYMBOL_TYPE = 0,
   SYMBOL_NAME_SIZE = 1,
   SYMBOL_NAME = 2,
+  SYMBOL_ARGUMENT_BYTES = 11,
   SYMBOL_KERNEL_OBJECT = 22,
   TYPE_KERNEL = 1,
 };
@@ -38,7 +39,10 @@ static uint64_t number(info_getter *get, handle subject, uint32_t attribute) {
 // The kernels of one code object. Until there is room, they are only measured.
 struct listing {
   const struct code_object *object;
-  uint64_t count, name_bytes, *addresses;
+  uint64_t count, name_bytes;
+  struct listed {
+    uint64_t address, argument_bytes;
+  } *kernels;
   char *names; // each ends with a NUL
 };
 
@@ -49,7 +53,8 @@ static status list_kernel(handle executable, handle agent, handle symbol, void *
   uint64_t address = number(hsa.symbol_get_info, symbol, SYMBOL_KERNEL_OBJECT);
   if (address - listing->object->base >= listing->object->size) return HSA_SUCCESS;
   if (listing->names) {
-    listing->addresses[listing->count] = address;
+    listing->kernels[listing->count] =
+        (struct listed){address, number(hsa.symbol_get_info, symbol, SYMBOL_ARGUMENT_BYTES)};
     hsa.symbol_get_info(symbol, SYMBOL_NAME, listing->names + listing->name_bytes);
   }
   listing->count++;
@@ -62,12 +67,12 @@ static void register_kernels(const struct code_object *object, handle agent) {
   hsa.iterate_symbols(object->executable, agent, list_kernel, &size);
   if (size.count == 0) return;
   bool fits = last_slot + size.count < tool.settings->kernel_slots;
-  uint64_t *room = fits ? calloc(1, size.count * sizeof *room + size.name_bytes) : NULL;
+  struct listed *room = fits ? calloc(1, size.count * sizeof *room + size.name_bytes) : NULL;
   if (!room) {
     succeeded(HSA_OUT_OF_RESOURCES, agent, "register the kernels of a code object");
     return;
   }
-  struct listing listing = {object, .addresses = room, .names = (char *)(room + size.count)};
+  struct listing listing = {object, .kernels = room, .names = (char *)(room + size.count)};
   hsa.iterate_symbols(object->executable, agent, list_kernel, &listing);
 
   struct reply selected;
@@ -75,7 +80,8 @@ static void register_kernels(const struct code_object *object, handle agent) {
                                  .byte_count = listing.name_bytes},
                 &selected)) {
     for (uint64_t i = 0; i < listing.count && i < selected.byte_count; i++) {
-      add_kernel(room[i], (struct kernel){(uint32_t)++last_slot, selected.bytes[i] != 0});
+      add_kernel(room[i].address, (struct kernel){(uint32_t)++last_slot, selected.bytes[i] != 0,
+                                                  (uint32_t)room[i].argument_bytes});
     }
     free(selected.words);
   }
@@ -155,6 +161,7 @@ static void unload(struct gpu *gpu, handle executable) {
     gpu->of_all_objects = NULL;
     // The addresses may be used again, and one trace must not see both uses.
     for (struct queue *queue = gpu->queues; queue; queue = queue->next) queue->window_left = 0;
+    split_region();
   }
   pthread_mutex_unlock(&gpu->lock);
 }

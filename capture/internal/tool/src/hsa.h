@@ -22,6 +22,7 @@ struct hsa_queue {
   handle doorbell;
   uint32_t size;
 };
+enum { RING_IN_VRAM = 1, DESCRIPTOR_IN_VRAM = 2 };
 enum { QUEUE_MULTI_PRODUCER = 0, QUEUE_COOPERATIVE = 2 };
 
 // One request to hsa_amd_queue_create.
@@ -44,7 +45,18 @@ struct packet {
       uint16_t header, dimensions, workgroup[4];
       uint32_t grid[3], private_size, group_size;
       uint64_t kernel_object;
+      const void *arguments;
     } dispatch;
+    struct {
+      uint16_t header;
+      uint8_t format, dimensions;
+      uint16_t workgroup[4];
+      uint32_t clusters_x;
+      uint16_t clusters_y, clusters_z;
+      uint8_t cluster[3];
+      uint64_t as_in_dispatch[3];
+      handle dependency; // must be 0 before the launch
+    } extended;          // a vendor packet that launches clusters of workgroups
     struct {
       uint64_t header;
       handle wait[6];
@@ -62,6 +74,7 @@ enum {
   PACKET_TYPE_MASK = 0xff,
   PACKET_VENDOR = 0,
   PACKET_FORMAT_JUMP = 1,
+  PACKET_FORMAT_EXTENDED = 3,
   PACKET_DISPATCH = 2,
   PACKET_BARRIER_AND = 3,
   PACKET_AFTER_EARLIER = 0x100,  // the barrier bit
@@ -74,6 +87,7 @@ typedef void packet_handler(const struct packet *, uint64_t count, uint64_t firs
 typedef status visitor(handle, void *data);
 typedef status info_getter(handle, uint32_t attribute, void *value);
 typedef status symbol_visitor(handle executable, handle agent, handle symbol, void *data);
+typedef status table_getter(uint16_t extension, uint16_t major, size_t size, void *table);
 typedef status queue_creator(handle agent, uint32_t size, uint32_t type, void *on_error,
                              void *error_data, uint32_t private_size, uint32_t group_size,
                              struct hsa_queue **);
@@ -81,7 +95,7 @@ typedef status queue_creator(handle agent, uint32_t size, uint32_t type, void *o
 // The runtime's own functions. load.c has their places in the API tables.
 struct hsa {
   status (*system_get_info)(uint32_t attribute, void *value);
-  status (*get_extension_table)(uint16_t extension, uint16_t major, size_t size, void *table);
+  table_getter *get_extension_table;
   status (*iterate_agents)(visitor *, void *data);
   status (*iterate_isas)(handle agent, visitor *, void *data);
   status (*iterate_pools)(handle agent, visitor *, void *data);

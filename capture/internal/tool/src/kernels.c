@@ -6,7 +6,7 @@ struct table {
   uint64_t mask, used;
   struct cell {
     _Atomic uint64_t object; // 0 in a free cell
-    _Atomic uint64_t value;  // slot << 1 | selected; 0 once removed
+    _Atomic uint64_t value;  // argument bytes << 32 | slot << 1 | selected; 0 once removed
   } cells[];
 };
 
@@ -29,7 +29,7 @@ struct kernel find_kernel(uint64_t object) {
   struct cell *cell = probe(table, object);
   // A free cell may since have been given to another kernel.
   uint64_t value = cell->object == object ? cell->value : 0;
-  return (struct kernel){(uint32_t)(value >> 1), value & 1};
+  return (struct kernel){(uint32_t)value >> 1, value & 1, (uint32_t)(value >> 32)};
 }
 
 static void store(struct table *table, uint64_t object, uint64_t value) {
@@ -57,7 +57,8 @@ static bool rebuild(void) {
 
 void add_kernel(uint64_t object, struct kernel kernel) {
   bool has_room = current && current->used <= current->mask / 2;
-  if (has_room || rebuild()) store(current, object, (uint64_t)kernel.slot << 1 | kernel.selected);
+  uint64_t value = (uint64_t)kernel.argument_bytes << 32 | kernel.slot << 1 | kernel.selected;
+  if (has_room || rebuild()) store(current, object, value);
 }
 
 void remove_kernels(uint64_t base, uint64_t size) {

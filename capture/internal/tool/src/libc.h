@@ -3,6 +3,7 @@
 // is in glibc 2.17. Constants are those of 64-bit Linux.
 #pragma once
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -56,6 +57,9 @@ enum {
   PROT_READ_WRITE = 3,
   MAP_SHARED = 1,
   RTLD_NOW = 2,
+  O_NONBLOCK = 0x800,
+  O_CLOEXEC = 0x80000,
+  CLOCK_REALTIME = 0,
   CLOCK_MONOTONIC = 1,
   SIG_SETMASK = 2,
 };
@@ -67,9 +71,16 @@ void free(void *);
 void *memcpy(void *, const void *, size_t);
 void *memset(void *, int, size_t);
 size_t strlen(const char *);
+int strcmp(const char *, const char *);
+char *strsep(char **, const char *);
+char *strdup(const char *);
 char *getenv(const char *);
 int dprintf(int, const char *, ...);
 int getpid(void);
+int open(const char *, int, ...);
+int pipe2(int[2], int);
+long read(int, void *, size_t);
+long write(int, const void *, size_t);
 int close(int);
 _Noreturn void _exit(int);
 void *mmap(void *, size_t, int, int, int, long);
@@ -95,6 +106,7 @@ int sigfillset(signal_set *);
 int sem_init(semaphore *, int, unsigned);
 int sem_post(semaphore *);
 int sem_wait(semaphore *);
+int sem_timedwait(semaphore *, const struct timespec *);
 
 // What errno, atexit and pthread_atfork stand for in the shared C library.
 int *__errno_location(void);

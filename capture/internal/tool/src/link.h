@@ -4,7 +4,7 @@
 
 #include "libc.h"
 
-enum { PROTOCOL_VERSION = 1 };
+enum { PROTOCOL_VERSION = 2 };
 
 enum message_kind {
   MESSAGE_HELLO = 1,
@@ -18,6 +18,7 @@ enum message_kind {
   MESSAGE_STREAM,
   MESSAGE_END,
   MESSAGE_NOTE,
+  MESSAGE_VARIABLE,
 };
 
 enum note_kind {
@@ -32,6 +33,10 @@ enum note_kind {
   NOTE_UNKNOWN_QUEUE,
   NOTE_STUCK,
   NOTE_READY,
+  NOTE_NOT_BEGUN,
+  NOTE_LOCKED_OUT,
+  NOTE_SLOW_SETUP,
+  NOTE_SLOW_COPY,
 };
 
 struct message {

@@ -1,10 +1,9 @@
 // Loading, unloading, exit and fork.
 #include "tool.h"
 
-#define EXPORT __attribute__((visibility("default")))
-
 struct tool tool;
 struct hsa hsa;
+static _Atomic bool finished;
 
 enum table { CORE, AMD };
 enum { SUPPORTED_MAJOR = 2, SYSTEM_GET_INFO = 32, CREATE_MANY = 704, CREATE_MANY_STEP = 0x10 };
@@ -28,7 +27,7 @@ static const struct entry {
     {CORE, 688, &hsa.executable_destroy, hook_executable_destroy},
     {CORE, 704, &hsa.executable_freeze, hook_executable_freeze},
     {CORE, 760, &hsa.symbol_get_info, NULL},
-    {CORE, 800, &hsa.get_extension_table, NULL},
+    {CORE, 800, &hsa.get_extension_table, hook_get_extension_table},
     {CORE, 880, &hsa.iterate_isas, NULL},
     {CORE, 888, &hsa.isa_get_info, NULL},
     {CORE, 1000, &hsa.iterate_symbols, NULL},
@@ -73,6 +72,18 @@ static void install_hooks(const struct root_table *root) {
   }
 }
 
+// send_variables tells the launcher of those that are set. Launchers such as
+// torchrun set them in their children, where only the tool can see them.
+static void send_variables(const char *names) {
+  for (uint64_t index = 0; *names; index++, names += strlen(names) + 1) {
+    const char *value = getenv(names);
+    if (!value) continue;
+    link_send((struct message){MESSAGE_VARIABLE, WORDS(index), .bytes = value,
+                               .byte_count = strlen(value)},
+              NULL);
+  }
+}
+
 static bool say_hello(const struct root_table *root) {
   void **function = slot(root, CORE, SYSTEM_GET_INFO);
   struct symbol_info runtime = {.file = ""};
@@ -86,10 +97,11 @@ static bool say_hello(const struct root_table *root) {
   if (!link_send(hello, &reply)) return false;
   tool.settings = (const struct settings *)reply.words;
   tool.aqlprofile_path = reply.bytes;
-  void *shared = mmap(NULL, tool.settings->kernel_slots * sizeof *tool.launches, PROT_READ_WRITE,
-                      MAP_SHARED, reply.descriptor, 0);
+  send_variables(reply.bytes + strlen(reply.bytes) + 1);
+  size_t size = sizeof *tool.shared + tool.settings->kernel_slots * sizeof *tool.shared->kernels;
+  void *shared = mmap(NULL, size, PROT_READ_WRITE, MAP_SHARED, reply.descriptor, 0);
   close(reply.descriptor);
-  tool.launches = shared;
+  tool.shared = shared;
   return succeeded((intptr_t)shared == -1 ? HSA_OUT_OF_RESOURCES : HSA_SUCCESS, 0,
                    "map the launch counters");
 }
@@ -121,6 +133,7 @@ EXPORT bool OnLoad(struct root_table *root, uint64_t version, uint64_t failed_co
 
   tool.pid = getpid();
   tool.gpus = NULL;
+  finished = false;
   if (!link_open(getenv("ATTCAPTURE_SOCKET"))) return false;
   if (attach(root)) return true;
   link_close();
@@ -132,13 +145,16 @@ EXPORT bool OnLoad(struct root_table *root, uint64_t version, uint64_t failed_co
 // queues.
 static void finish(void *unused) {
   (void)unused;
-  if (getpid() != tool.pid) return;
+  if (getpid() != tool.pid || finished) return;
+  finished = true;
+  close_region();
   for (struct gpu *gpu = tool.gpus; gpu; gpu = gpu->next) drain(gpu, NULL);
   tool.active = false;
   for (struct gpu *gpu = tool.gpus; gpu; gpu = gpu->next) {
     pthread_mutex_lock(&gpu->saving);
     pthread_mutex_unlock(&gpu->saving);
   }
+  stop_monitor();
 }
 
 // Exit functions run in reverse order, so calling this after aqlprofile has
@@ -170,5 +186,7 @@ __attribute__((constructor)) static void probe(void) {
     _exit(1);
   }
   for (struct gpu *gpu = tool.gpus; gpu; gpu = gpu->next) prepare_gpu(gpu);
+  const char *kernels = getenv("ATTCAPTURE_SELFTEST");
+  if (kernels) run_selftest(runtime, kernels);
   _exit(0);
 }

@@ -1,7 +1,10 @@
 // Replaces the program's queues with intercepted ones.
 #include "tool.h"
 
-enum { DESCRIPTOR_VERSION = 1, ENGINE_COMPUTE = 0, PRIORITY_NORMAL = 1, STOPPER_SIZE = 64 };
+enum { DESCRIPTOR_VERSION = 1, ENGINE_COMPUTE = 0, PRIORITY_NORMAL = 1, PRIVATE_SIZE = 64 };
+
+// However short the watchdog is, a busy GPU gets this long for a packet of ours.
+enum { LEAST_PATIENCE_MS = 10000 };
 
 static bool create_signals(struct queue *queue) {
   handle agent = queue->gpu->agent;
@@ -9,38 +12,52 @@ static bool create_signals(struct queue *queue) {
          succeeded(hsa.signal_create(1, 0, NULL, &queue->gate), agent, "create a signal");
 }
 
-// submit_and_wait is only for a queue that nobody else is writing to.
-bool submit_and_wait(struct queue *queue, struct packet packet) {
-  // The packet before may have timed out, and then the ring may fill.
-  if (!reached(queue, queue->scheduled)) return false;
-  uint64_t index = hsa.queue_add_write_index(queue->hsa, 1);
-  struct packet *slot = &queue->hsa->ring[index & (queue->hsa->size - 1)];
-  packet.completion = queue->progress;
-  queue->scheduled--;
+// submit is only for a queue that has room, and that nobody else is writing to.
+void submit(struct hsa_queue *queue, struct packet packet) {
+  uint64_t index = hsa.queue_add_write_index(queue, 1);
+  struct packet *slot = &queue->ring[index & (queue->size - 1)];
   size_t header_size = sizeof packet.header;
   memcpy((char *)slot + header_size, (char *)&packet + header_size, sizeof packet - header_size);
   __atomic_store_n(&slot->header, packet.header, __ATOMIC_RELEASE);
-  hsa.signal_store(queue->hsa->doorbell, (int64_t)index);
-  for (struct pause pause = {0}; !reached(queue, queue->scheduled);) {
-    if (pause_and_get_elapsed_ms(&pause) > tool.settings->watchdog_ms) return false;
-  }
-  return true;
+  hsa.signal_store(queue->doorbell, (int64_t)index);
 }
 
-bool open_stopper(struct gpu *gpu) {
-  struct queue *queue = &gpu->stopper;
+static status submit_and_wait(struct queue *queue, struct packet packet) {
+  // The packet before may have timed out, and then the ring may fill.
+  if (!reached(queue, queue->scheduled)) return HSA_ERROR;
+  packet.completion = queue->progress;
+  queue->scheduled--;
+  submit(queue->hsa, packet);
+  for (struct pause pause = {0}; !reached(queue, queue->scheduled);) {
+    uint64_t elapsed = pause_and_get_elapsed_ms(&pause);
+    if (elapsed > tool.settings->watchdog_ms && elapsed > LEAST_PATIENCE_MS) return HSA_ERROR;
+  }
+  return HSA_SUCCESS;
+}
+
+static bool open_private_queue(struct gpu *gpu) {
+  struct queue *queue = &gpu->private_queue;
   queue->gpu = gpu;
   return create_signals(queue) &&
-         succeeded(hsa.queue_create(gpu->agent, STOPPER_SIZE, QUEUE_MULTI_PRODUCER, NULL, NULL,
+         succeeded(hsa.queue_create(gpu->agent, PRIVATE_SIZE, QUEUE_MULTI_PRODUCER, NULL, NULL,
                                     UINT32_MAX, UINT32_MAX, &queue->hsa),
                    gpu->agent, "create a private queue");
+}
+
+// run_privately runs a packet on the worker's own queue, which it opens on first use.
+bool run_privately(struct gpu *gpu, struct packet packet, const char *action) {
+  watch(gpu, NOTE_SLOW_SETUP, 0);
+  bool done = (gpu->private_queue.hsa || open_private_queue(gpu)) &&
+              succeeded(submit_and_wait(&gpu->private_queue, packet), gpu->agent, action);
+  unwatch(gpu);
+  return done;
 }
 
 static bool prepare_queue(struct queue *queue) {
   handle agent = queue->gpu->agent;
   return prepare_gpu(queue->gpu) && create_signals(queue) &&
          succeeded(hsa.queue_set_profiling(queue->hsa, 1), agent, "enable profiling") &&
-         succeeded(submit_and_wait(queue, queue->gpu->enable) ? HSA_SUCCESS : HSA_ERROR, agent,
+         succeeded(submit_and_wait(queue, queue->gpu->enable_counting), agent,
                    "enable counting on a queue");
 }
 
@@ -87,6 +104,7 @@ static struct hsa_queue *intercept(struct gpu *gpu, const struct queue_descripto
   queue->next = gpu->queues;
   gpu->queues = queue;
   pthread_mutex_unlock(&gpu->lock);
+  start_monitor();
   return queue->hsa;
 }
 
@@ -110,6 +128,8 @@ static void substitute(struct gpu *gpu, struct queue_descriptor *made) {
   if (!queue) return;
   hsa.queue_destroy(made->queue);
   made->queue = queue;
+  // HIP reads these back to decide how to write packets.
+  made->flags &= (uint16_t)~(RING_IN_VRAM | DESCRIPTOR_IN_VRAM);
   if (made->priority != PRIORITY_NORMAL) {
     succeeded(hsa.queue_set_priority(queue, made->priority), gpu->agent, "set a queue's priority");
   }

@@ -1,5 +1,6 @@
 // An HSA program that does what its arguments say, one command after another.
 // The commands are at the end of this file.
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <hsa/hsa.h>
 #include <pthread.h>
@@ -7,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -24,6 +26,7 @@ static hsa_executable_t executables[256];
 static hsa_signal_t latch;
 static int lane_count, gpu_count, executable_count;
 static char **arguments;
+static void *kernel_arguments, *roctx = RTLD_DEFAULT;
 
 static void check(hsa_status_t status, const char *call) {
   if (status == HSA_STATUS_SUCCESS) return;
@@ -70,13 +73,17 @@ static void create_queue(void) {
   CHECK(hsa_signal_create(0, 0, NULL, &lane->pending));
 }
 
-static void submit(hsa_queue_t *queue, const void *packet) {
+static hsa_signal_value_t enqueue(hsa_queue_t *queue, const void *packet) {
   uint64_t index = hsa_queue_add_write_index_scacq_screl(queue, 1);
   while (index - hsa_queue_load_read_index_scacquire(queue) >= queue->size) usleep(100);
   uint32_t *slot = (uint32_t *)queue->base_address + (index & (queue->size - 1)) * 16;
   memcpy(slot + 1, (const uint32_t *)packet + 1, 60);
   __atomic_store_n(slot, *(const uint32_t *)packet, __ATOMIC_RELEASE);
-  hsa_signal_store_screlease(queue->doorbell_signal, (hsa_signal_value_t)index);
+  return (hsa_signal_value_t)index;
+}
+
+static void submit(hsa_queue_t *queue, const void *packet) {
+  hsa_signal_store_screlease(queue->doorbell_signal, enqueue(queue, packet));
 }
 
 // dispatch_of uses the kernel from the newest executable that has it.
@@ -92,6 +99,7 @@ static hsa_kernel_dispatch_packet_t dispatch_of(const struct lane *on, const cha
       .grid_size_z = 5,
       .private_segment_size = 16,
       .group_segment_size = 512,
+      .kernarg_address = kernel_arguments,
   };
   char name[256];
   snprintf(name, sizeof name, "%s.kd", kernel);
@@ -151,6 +159,29 @@ static void barrier(hsa_signal_t wait, hsa_signal_t completion) {
 
 static void hold(void) { barrier(latch, (hsa_signal_t){0}); }
 static void release(void) { barrier((hsa_signal_t){0}, latch); }
+
+// ring_backwards does what two threads may do to a queue that they share: the
+// one with the earlier packet rings last.
+static void ring_backwards(void) {
+  hsa_barrier_and_packet_t packet = {.header = HSA_PACKET_TYPE_BARRIER_AND,
+                                     .completion_signal = lane->pending};
+  hsa_signal_add_screlease(lane->pending, 2);
+  hsa_signal_value_t earlier = enqueue(lane->queue, &packet);
+  submit(lane->queue, &packet);
+  hsa_signal_store_screlease(lane->queue->doorbell_signal, earlier);
+}
+
+static void set_arguments(void) {
+  kernel_arguments = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  strcpy(kernel_arguments, text());
+}
+
+static void hide_arguments(void) { mprotect(kernel_arguments, 4096, PROT_NONE); }
+
+static void open_roctx(void) { roctx = dlopen(text(), RTLD_NOW); }
+static void call_roctx(const char *name) { ((int (*)(uint64_t))dlsym(roctx, name))(0); }
+static void resume_profiler(void) { call_roctx("roctxProfilerResume"); }
+static void pause_profiler(void) { call_roctx("roctxProfilerPause"); }
 
 // time_launches prints the least nanoseconds per launch of several rounds. The
 // queue is held meanwhile, so that the simulated GPU stays out of the way.
@@ -214,6 +245,12 @@ static const struct command {
     {"time", time_launches},           // KERNEL ROUNDS
     {"hold", hold},                    // stall this queue until another gets to "release"
     {"release", release},
+    {"backwards", ring_backwards},
+    {"arguments", set_arguments}, // TEXT: the bytes that later launches get
+    {"hide", hide_arguments},     // as in GPU memory that the CPU cannot read
+    {"roctx", open_roctx},        // FILE: call that library through its handle, as ctypes does
+    {"resume", resume_profiler},
+    {"pause", pause_profiler},
     {"wait", wait_for_all},
     {"fork", fork_and_exit},
     {"quit", quit}, // STATUS: without running exit functions

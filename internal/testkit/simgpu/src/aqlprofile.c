@@ -20,21 +20,23 @@ typedef void releaser(void *memory, void *user);
 typedef status copier(void *to, const void *from, size_t size, void *user);
 
 static const struct registers {
-  uint32_t base_low, base_high, size, control, on, write_pointer, status;
+  uint32_t base_low, base_high, size, control, on, write_pointer, status, mask;
 } registers_by_generation[] = {
-    [9] = {0xc330, 0xc337, 0xc331, 0xc336, 1 << 21, 0xc339, 0xc33a},
-    [10] = {0x2340, 0, 0x2341, 0x2347, 1, 0x2344, 0x2348},
-    [11] = {0xd9e8, 0, 0xd9e9, 0xd9ec, 1, 0xd9ef, 0xd9f4},
-    [12] = {0xd9e7, 0xd9e8, 0xd9e6, 0xd9ec, 1, 0xd9ef, 0xd9f4},
+    [9] = {0xc330, 0xc337, 0xc331, 0xc336, 1 << 21, 0xc339, 0xc33a, 0xc332},
+    [10] = {0x2340, 0, 0x2341, 0x2347, 1, 0x2344, 0x2348, 0x2345},
+    [11] = {0xd9e8, 0, 0xd9e9, 0xd9ec, 1, 0xd9ef, 0xd9f4, 0xd9ed},
+    [12] = {0xd9e7, 0xd9e8, 0xd9e6, 0xd9ec, 1, 0xd9ef, 0xd9f4, 0xd9ed},
 };
 enum { SELECT = 0xc200, USERDATA = 0xc342, GFX9_COUNTER_SELECT = 0xd9c0 };
+enum { GFX9_COUNTER_CUS = 0xc334, GFX12_STATUS2 = 0xd9f5, QUEUE_TRACE_ENABLE = 0x21e };
 #define ALL_ENGINES 0xe0000000
 
 static struct owner {
   releaser *release;
   copier *copy;
   void *user, *control, *data, *commands;
-  uint32_t generation, engines, xcds, mask, target_cu, counter_count, counters[8];
+  uint32_t generation, engines, xcds, mask, target_cu, simd, counter_cus, counter_count,
+      counters[8];
   uint64_t size, capacity, bases[MAX_ENGINES];
 } *owners[MAX_HANDLES];
 static _Atomic bool taken[MAX_HANDLES], used;
@@ -43,9 +45,14 @@ struct commands {
   uint32_t count, words[4096];
 };
 
-// The library of ROCm 7.0 and later ones differ in parameters and record size.
-static bool is_rocm_7_0(void) { return getenv("SIMGPU_AQLPROFILE_7_0") != NULL; }
-static uint64_t record_size(void) { return is_rocm_7_0() ? 16 : 32; }
+// The size of a control record says which library to be: 16 is that of ROCm 7.0,
+// 32 that of August 2025, and 40 and 48 are those of 2026.
+static uint64_t record_size(void) {
+  const char *text = getenv("SIMGPU_RECORD_BYTES");
+  return text ? strtoul(text, NULL, 10) : 32;
+}
+static bool is_rocm_7_0(void) { return record_size() == 16; }
+static bool is_of_2026(void) { return record_size() >= 40; }
 
 static void put(struct commands *c, uint32_t opcode, uint32_t count, const uint32_t *words) {
   c->words[c->count++] = 3u << 30 | (count - 1) << 16 | opcode << 8;
@@ -119,7 +126,11 @@ static status read_parameters(struct owner *o, const uint32_t (*parameters)[2], 
       o->size = (uint32_t)o->size | (uint64_t)value << 32;
     } else if (id == 242 && o->counter_count < 8) {
       o->counters[o->counter_count++] = (value & 0xfffffff) | value >> 28 << 24;
-    } else if (id != 8 && id != 9 && id != 240 && id != 241) {
+    } else if (id == 8) {
+      o->simd = value & 0xf;
+    } else if (id == 240) {
+      o->counter_cus = value;
+    } else if (id != 9 && id != 241) {
       return INVALID_ARGUMENT;
     }
   }
@@ -133,6 +144,8 @@ static void start_engine(struct commands *c, const struct owner *o, uint32_t eng
   set(c, r->base_low, (uint32_t)base);
   if (r->base_high) set(c, r->base_high, (uint32_t)(base >> 32));
   set(c, r->size, r->base_high ? pages : pages << 8 | (uint32_t)(base >> 32));
+  set(c, r->mask,
+      o->generation == 9 ? o->simd << 8 | o->target_cu : o->target_cu << 4 | (o->simd & 3));
   set(c, r->control, r->on);
 }
 
@@ -141,6 +154,7 @@ static void read_engine(struct commands *c, const struct owner *o, uint32_t engi
   uint64_t record = (uint64_t)o->control + engine * record_size();
   store(c, r->status, record);
   store(c, r->write_pointer, record + 8);
+  if (o->generation == 12 && is_of_2026()) store(c, GFX12_STATUS2, record + 12);
 }
 
 // On gfx9 the engines outside the mask are left alone. Every XCD runs all the
@@ -166,23 +180,27 @@ static void write_commands(struct commands *start, struct commands *stop, const 
     for (uint32_t i = 0; i < o->counter_count; i++) {
       set(start, GFX9_COUNTER_SELECT + i, o->counters[i]);
     }
+    if (o->counter_count) set(start, GFX9_COUNTER_CUS, o->counter_cus);
     set(start, control, 0);
   }
   for_each_engine(start, o, start_engine);
+  if (o->generation > 9) put(start, 0x76, 2, (uint32_t[]){QUEUE_TRACE_ENABLE, 1});
   set(start, USERDATA, 0x434f5200);
   set(start, USERDATA, 0x00080201);
 
   set(stop, SELECT, ALL_ENGINES);
+  if (o->generation > 9) put(stop, 0x76, 2, (uint32_t[]){QUEUE_TRACE_ENABLE, 0});
   set(stop, control, 0);
   for_each_engine(stop, o, read_engine);
 }
 
 static void divide_buffer(struct owner *o) {
   uint64_t traced = o->mask ? (uint64_t)__builtin_popcount(o->mask) : 1, next = (uint64_t)o->data;
-  o->capacity = (o->size - (64 - traced) * PAGE) / traced / PAGE * PAGE;
+  uint64_t spare = is_of_2026() && (o->generation == 9 || o->generation == 12) ? 0 : PAGE;
+  o->capacity = (o->size - (64 - traced) * spare) / traced / PAGE * PAGE;
   for (uint32_t engine = 0; engine < o->engines; engine++) {
     o->bases[engine] = next;
-    next += o->mask >> engine & 1 ? o->capacity : PAGE;
+    next += o->mask >> engine & 1 ? o->capacity : spare;
   }
 }
 
@@ -203,6 +221,7 @@ status aqlprofile_att_create_packets(uint64_t *handle, uint8_t *packets, struct 
   o->generation = name[3] == '9' ? 9 : 10 + (uint32_t)(name[4] - '0');
   o->copy = copy;
   o->size = 192 << 20;
+  o->counter_cus = UINT32_MAX;
   status result = read_parameters(o, profile.parameters, profile.count);
   if (!result) result = allocate(&o->control, o->engines * record_size() + 256, 0x07, user);
   if (!result) result = allocate(&o->data, o->size, 0x11, user);
@@ -232,7 +251,7 @@ status aqlprofile_att_iterate_data(uint64_t handle,
   for (uint32_t engine = 0; engine < o->engines; engine++) {
     const uint32_t *record = (uint32_t *)((char *)o->control + engine * record_size());
     fault |= record[0] >> (gfx9 ? 28 : 24) & 1;
-    full |= gfx9 && record[0] >> 31;
+    full |= gfx9 ? record[0] >> 31 : record[3] & 1;
     if (!(o->mask >> engine & 1)) continue;
 
     uint64_t size = 32UL * (record[2] & (gfx9 ? 0x3fffffff : 0x1fffffff)), header = gfx9 ? 8 : 0;

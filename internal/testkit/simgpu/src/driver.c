@@ -185,6 +185,7 @@ static int create_queue(struct kfd_ioctl_create_queue_args *request) {
       .ring = request->ring_base_address,
       .slots = request->ring_size / 64,
       .read_pointer = request->read_pointer_address,
+      .write_pointer = request->write_pointer_address,
       .doorbell = doorbells + request->doorbell_offset / sizeof *doorbells,
   };
   *queues[id].doorbell = UINT64_MAX;

@@ -10,7 +10,9 @@ enum { FIRST_GPU_ID = 1000, MAX_QUEUES = 256 };
 struct queue {
   bool live;
   uint32_t gpu, serial;
-  uint64_t ring, slots, read_pointer, next;
+  uint64_t ring, slots, read_pointer, write_pointer, next;
+  uint64_t announced; // the write index when the doorbell last rang
+  uint64_t last_run;  // when a packet last ran, in nanoseconds
   volatile uint64_t *doorbell;
 };
 

@@ -30,6 +30,9 @@ struct signal {
 };
 
 static int model;
+static bool late_read_index;
+// With SIMGPU_STALL_COPIES no copy ends once the trace unit has written something.
+static bool stall_copies, recorded;
 
 static void transfer(bool sending, void *data, uint64_t size) {
   if (size == 0) return;
@@ -52,6 +55,7 @@ static bool ask_model(const struct queue *queue, union packet *packet, void *mem
     transfer(false, range, sizeof range);
     transfer(false, gpu_memory(queue->gpu, range[0], range[1]), range[1]);
   }
+  recorded |= answer[1] > 0;
   return answer[0];
 }
 
@@ -93,6 +97,7 @@ static bool run(const struct queue *queue, union packet *packet) {
   case DISPATCH: {
     uint64_t *descriptor = gpu_memory(queue->gpu, packet->quads[4], 64);
     bool built_in = descriptor[1] == 0 && descriptor[2] == 256;
+    if (built_in && stall_copies && recorded) return false;
     if (built_in) run_copy_kernel(queue->gpu, packet->quads[5]);
     return built_in || ask_model(queue, packet, descriptor, 64);
   }
@@ -109,9 +114,23 @@ static bool run(const struct queue *queue, union packet *packet) {
   die("unknown packet %#x", packet->words[0]);
 }
 
+// AQL lets the read index lag. With SIMGPU_LATE_READ_INDEX it moves only once
+// the queue has stood still for a while.
+static void publish_read_index(const struct queue *queue) {
+  enum { LAG_NANOSECONDS = 30000000 };
+  if (late_read_index && nanoseconds() - queue->last_run < LAG_NANOSECONDS) return;
+  uint64_t *read_pointer = gpu_memory(queue->gpu, queue->read_pointer, sizeof *read_pointer);
+  __atomic_store_n(read_pointer, queue->next, __ATOMIC_RELEASE);
+}
+
 static bool step(struct queue *queue) {
-  if (!queue->live || *queue->doorbell == UINT64_MAX || *queue->doorbell < queue->next)
-    return false;
+  if (!queue->live) return false;
+  if (late_read_index) publish_read_index(queue);
+  // The doorbell's value means nothing: threads that share a queue ring in any order.
+  if (__atomic_exchange_n(queue->doorbell, UINT64_MAX, __ATOMIC_SEQ_CST) != UINT64_MAX) {
+    queue->announced = *(_Atomic uint64_t *)gpu_memory(queue->gpu, queue->write_pointer, 8);
+  }
+  if (queue->next >= queue->announced) return false;
   union packet *slot = gpu_memory(queue->gpu, queue->ring + queue->next % queue->slots * 64, 64);
   if ((__atomic_load_n(&slot->header, __ATOMIC_ACQUIRE) & 0xff) == INVALID) return false;
   union packet packet = *slot;
@@ -119,8 +138,9 @@ static bool step(struct queue *queue) {
   if (!run(queue, &packet)) return false;
 
   __atomic_store_n(&slot->header, INVALID, __ATOMIC_RELEASE);
-  uint64_t *read_pointer = gpu_memory(queue->gpu, queue->read_pointer, sizeof *read_pointer);
-  __atomic_store_n(read_pointer, ++queue->next, __ATOMIC_RELEASE);
+  queue->next++;
+  queue->last_run = nanoseconds();
+  publish_read_index(queue);
   if (packet.quads[7]) {
     struct signal *signal = signal_at(queue, packet.quads[7]);
     uint32_t event = signal->mailbox ? signal->event : 0;
@@ -148,6 +168,8 @@ void start_processor(void) {
   snprintf(address.sun_path, sizeof address.sun_path, "%s/model", getenv("ATTCAPTURE_SYSROOT"));
   model = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
   if (connect(model, (struct sockaddr *)&address, sizeof address) != 0) die("no model");
+  late_read_index = getenv("SIMGPU_LATE_READ_INDEX") != NULL;
+  stall_copies = getenv("SIMGPU_STALL_COPIES") != NULL;
   sigset_t all, before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);

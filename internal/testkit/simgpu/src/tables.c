@@ -15,9 +15,10 @@ typedef uint32_t status;
 typedef uint64_t handle;
 typedef status visitor(handle, void *);
 enum { CPU = 1, GPU = 2, RING = 64, KERNELS = 20000, LOAD_BASE = 0x10000000, ERROR = 0x1000 };
+enum { EXTENDED = 3 << 16 }; // the header and format of an extended dispatch packet
 
 struct packet {
-  uint64_t header, wait, unused[2], kernel, tag, reserved;
+  uint64_t header, wait, sizes[2], kernel, tag, dependency;
   _Atomic int64_t *completion;
 };
 typedef void writer(const struct packet *, uint64_t);
@@ -45,7 +46,7 @@ static struct table {
 
 static const char *scenario;
 static struct queue *newest;
-static _Atomic int64_t doorbell;
+static _Atomic int64_t doorbell, other_queue;
 static uint32_t *control; // the first allocation
 static bool traced;       // copies of trace data may fail from now on
 
@@ -58,7 +59,7 @@ static status give(void *out, uint64_t value, size_t size) {
 }
 
 status hsa_agent_get_info(handle agent, uint32_t attribute, void *out) {
-  if (attribute == 0) memcpy(out, "gfx942", 7);
+  if (attribute == 0) strcpy(out, is("extended") ? "gfx1250-strict" : "gfx942");
   if (attribute == 17) give(out, agent == GPU, 4);
   if (attribute == 0xa002) give(out, 40, 4);
   if (attribute == 0xa00c) give(out, 4, 4);
@@ -95,10 +96,10 @@ static status signal_create(int64_t value, uint32_t count, void *consumers, _Ato
 
 static int64_t signal_load(_Atomic int64_t *signal) { return *signal; }
 
-// The only doorbell is rung for the one packet that prepares a new queue.
+// The one packet that is written straight to a ring prepares a new queue.
 static void signal_store(_Atomic int64_t *signal, int64_t value) {
   *signal = value;
-  if (signal == &doorbell) --*newest->ring[value].completion;
+  if (signal == &doorbell && !newest->handler) --*newest->ring[value].completion;
 }
 
 static status new_queue(const char *kind, uint32_t size, uint32_t type, struct queue **out) {
@@ -165,10 +166,17 @@ static status symbol_info(handle symbol, uint32_t attribute, void *out) {
   return attribute < 2 ? give(out, attribute == 0 ? 1 : size, 4) : 0;
 }
 
-status hsa_system_get_major_extension_table(uint16_t id, uint16_t major, size_t size, void **out) {
+// Like the runtimes of 2026, this one looked for aqlprofile before loading any
+// tool. It found none.
+static status extension_table(uint16_t id, uint16_t major, size_t size, void **out) {
+  if (id == 0x202) return ERROR;
   out[3] = iterate_objects;
   out[4] = object_info;
   return 0;
+}
+
+status hsa_system_get_major_extension_table(uint16_t id, uint16_t major, size_t size, void **out) {
+  return ((__typeof__(&extension_table))ENTRY(core, 800))(id, major, size, out);
 }
 
 static void fill_tables(void) {
@@ -182,7 +190,7 @@ static void fill_tables(void) {
   ENTRY(core, 336) = signal_load;
   ENTRY(core, 352) = signal_store;
   ENTRY(core, 760) = symbol_info;
-  ENTRY(core, 800) = hsa_system_get_major_extension_table;
+  ENTRY(core, 800) = extension_table;
   ENTRY(core, 1000) = iterate_symbols;
   ENTRY(amd, 96) = set_mask;
   ENTRY(amd, 104) = pool_info;
@@ -203,7 +211,9 @@ static void execute(const struct packet *packets, uint64_t count) {
   if (is("copy-fails")) control[2] = 1; // engine 0's write pointer
   printf("write");
   for (const struct packet *p = packets; p < packets + count; p++) {
-    printf((p->header & 0xff) == 2 ? " %04x#%lu" : " %04x", (uint16_t)p->header, p->tag);
+    bool dispatch = (p->header & 0xff) == 2 || (p->header & 0xff00ff) == EXTENDED;
+    printf(dispatch ? " %04x#%lu" : " %04x", (uint16_t)p->header, p->tag);
+    if ((p->header & 0xff) == 3 && p->wait == (uint64_t)&other_queue) printf("(other queue)");
     while ((p->header & 0xff) == 3 && p->wait && *(_Atomic int64_t *)p->wait != 0) usleep(100);
     if (p->completion) --*p->completion;
   }
@@ -227,6 +237,13 @@ static void submit(struct queue *queue, bool in_ring) {
   for (uint64_t i = 0; i < 4; i++) {
     struct packet *packet = in_ring ? &queue->ring[(126 + i) % queue->size] : &outside[i];
     *packet = (struct packet){.header = 2, .kernel = LOAD_BASE + 64 * i, .tag = i};
+    if (is("extended")) { // 7x6x5 clusters of 4x3x2 workgroups of 64x2x1
+      packet->header = EXTENDED | 3 << 24 | 64UL << 32 | 2UL << 48;
+      packet->wait = 1 | 7UL << 32;
+      packet->sizes[0] = 6 | 5 << 16 | 4UL << 32 | 3UL << 40 | 2UL << 48;
+      packet->sizes[1] = 16 | 512UL << 32;
+      packet->dependency = (uint64_t)&other_queue;
+    }
   }
   written_count = 0;
   queue->handler(in_ring ? &queue->ring[126 % queue->size] : outside, 4, 126, queue->data, keep);
@@ -259,14 +276,16 @@ static struct queue *create_by_descriptor(void) {
   uint32_t mask = 0xf0;
   struct descriptor all[] = {
       {.version = is("new-descriptor") ? 2 : 1,
+       .flags = 7,
        .bytes = RING * 64,
        .priority = 2,
        .mask = &mask,
        .mask_bits = 32},
-      {.version = 1, .engine = 1, .bytes = 16 * 64, .priority = 1},
+      {.version = 1, .flags = 3, .engine = 1, .bytes = 16 * 64, .priority = 1},
       {.version = 1, .bytes = 32 * 64, .priority = 1},
   };
   printf("status %#x\n", ((__typeof__(&create_many))ENTRY(amd, 704))(GPU, all, 3));
+  printf("flags %u and %u\n", all[0].flags, all[1].flags);
   return all[0].queue;
 }
 
