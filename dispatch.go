@@ -33,6 +33,8 @@ type Dispatch struct {
 	// Host and PID are those of the traced process, if the profiler wrote them down.
 	Host string
 	PID  int
+	// Rank is the process's rank in a parallel job, or nil if it is unknown.
+	Rank *int
 
 	input *source.Dispatch
 	// binding is set once. bindMu lets one goroutine work it out.
@@ -43,7 +45,7 @@ type Dispatch struct {
 func newDispatch(index int, input *source.Dispatch) *Dispatch {
 	d := &Dispatch{
 		Index: index, Process: input.Process, Agent: input.Agent, ID: input.ID,
-		CounterNames: input.CounterNames, Host: input.Host, PID: input.PID, input: input,
+		CounterNames: input.CounterNames, Host: input.Host, PID: input.PID, Rank: input.Rank, input: input,
 	}
 	for _, launch := range input.Launches {
 		d.Launches = append(d.Launches, Launch(launch))

@@ -53,13 +53,15 @@ func (a *app) selfTest(ctx context.Context, output string) error {
 	}
 	options := a.options
 	options.Log, options.Review = slog.New(slog.NewTextHandler(logTo, nil)), a.review
-	options.OnProblem = func(problem capture.Problem) { a.printProblem("warning", problem) }
+	alerts := &alerter{app: a}
+	options.OnProblem = alerts.alert
 	options.Folder, options.BufferBytes = filepath.Join(sent, "trace"), 64<<20
 
 	checks := capture.Diagnose(ctx, options)
 	if !anyFailed(checks) {
 		checks = append(checks, traceTestKernel(ctx, options, dir)...)
 	}
+	alerts.stop()
 	a.printChecks(checks)
 
 	fmt.Fprintf(&report, "attcapture %s\n\n", buildinfo.Version())

@@ -18,6 +18,7 @@ import (
 type Dispatch struct {
 	Process, Host string
 	PID           int
+	Rank          *int // nil if unknown
 	Agent         uint64
 	ID            int
 	Launches      []Launch

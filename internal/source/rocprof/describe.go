@@ -106,7 +106,7 @@ func (f *folderReader) applyManifest(d *source.Dispatch, m *manifestIndex) {
 	if trace == nil {
 		return
 	}
-	d.Host, d.PID, d.OccupancyOnly = m.Host, m.PID, m.Settings.OccupancyOnly
+	d.Host, d.PID, d.Rank, d.OccupancyOnly = m.Host, m.PID, m.Rank, m.Settings.OccupancyOnly
 	if agent := m.Agent(d.Agent); agent != nil {
 		d.GPU = source.GPU{
 			Chip: agent.Name, Product: agent.Product, ComputeUnits: agent.ComputeUnits, ShaderEngines: agent.Engines,
@@ -124,7 +124,7 @@ func (f *folderReader) applyManifest(d *source.Dispatch, m *manifestIndex) {
 	for _, launch := range trace.Dispatches {
 		d.Launches = append(d.Launches, source.Launch{
 			Name: launch.Kernel, Symbol: launch.Symbol, Grid: launch.Grid, Workgroup: launch.Workgroup,
-			LDSBytes: int(launch.LDSBytes), ScratchBytes: int(launch.ScratchBytes),
+			LDSBytes: int(launch.LDSBytes), ScratchBytes: int(launch.ScratchBytes), Arguments: string(launch.Arguments),
 		})
 	}
 	for _, id := range trace.CodeObjects {

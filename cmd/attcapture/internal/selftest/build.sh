@@ -1,8 +1,10 @@
 #!/bin/sh
-# Assembles kernel.asm for each family of GPUs into the folder given, with LLVM 22.
+# Assembles kernel.asm into the folder given, with LLVM 22. The generic targets serve
+# the Radeons that have no file of their own.
 set -eu
 source=$(dirname "$0")/kernel.asm
-for target in gfx908 gfx90a gfx942 gfx950 gfx10-3-generic gfx11-generic gfx12-generic gfx1250; do
+for target in gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1151 gfx1200 gfx1201 gfx1250 \
+	gfx10-3-generic gfx11-generic gfx12-generic; do
 	unified=0 version=5
 	case $target in
 	gfx90a | gfx942 | gfx950) unified=1 ;;

@@ -18,14 +18,15 @@ import (
 //go:embed kernels
 var kernels embed.FS
 
-// WriteKernels puts a code object for each family of GPUs into dir, and returns their paths.
+// WriteKernels puts the kernel's code objects into dir. It returns their paths, with
+// those for one chip before the generic one of its family.
 func WriteKernels(dir string) ([]string, error) {
 	if err := os.CopyFS(dir, kernels); err != nil {
 		return nil, err
 	}
 	entries, err := kernels.ReadDir("kernels")
 	var paths []string
-	for _, entry := range entries {
+	for _, entry := range slices.Backward(entries) {
 		paths = append(paths, filepath.Join(dir, "kernels", entry.Name()))
 	}
 	return paths, err
