@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -82,11 +83,14 @@ func (s *synthesizer) fill(recording *simgpu.Recording) {
 	}
 }
 
+var buildAttdecode = sync.OnceValues(func() ([]byte, error) {
+	return exec.Command("go", "build", "-o", programs, "../attdecode").CombinedOutput()
+})
+
 func TestAttdecodeReadsTheCapture(t *testing.T) {
 	_, err := kit.App()
 	need(t, err)
-	attdecode := filepath.Join(t.TempDir(), "attdecode")
-	output, err := exec.Command("go", "build", "-o", attdecode, "../attdecode").CombinedOutput()
+	output, err := buildAttdecode()
 	require.NoError(t, err, "%s", output)
 
 	for _, target := range simgpu.Targets {
@@ -98,7 +102,7 @@ func TestAttdecodeReadsTheCapture(t *testing.T) {
 			r.assertAllSaved()
 
 			check := func() {
-				out := r.finish(exec.Command(attdecode, "--json", r.folder))
+				out := r.finish(exec.Command(filepath.Join(programs, "attdecode"), "--json", r.folder))
 				require.Zero(t, out.status)
 				var summary struct {
 					Dispatches []struct {

@@ -29,7 +29,9 @@ func eachBatch(stream capture.Stream, visit func(*record.Batch) bool) (sound boo
 	for err == nil {
 		var batch *record.Batch
 		if batch, err = decoder.Next(); err == nil && (!visit(batch) || batch.Last) {
-			return !slices.ContainsFunc(batch.Diagnostics, func(d record.Diagnostic) bool { return d.Kind == record.Damaged })
+			return !slices.ContainsFunc(batch.Diagnostics, func(d record.Diagnostic) bool {
+				return d.Kind == record.Damaged || d.Kind == record.PacketsLost
+			})
 		}
 	}
 	return false

@@ -24,7 +24,10 @@ import (
 
 const actAsCommand = "ATTCAPTURE_TEST_MAIN"
 
-var kit *simgpu.Kit
+var (
+	kit      *simgpu.Kit
+	programs string // a folder for what the tests build
+)
 
 // The test binary doubles as attcapture, so -race covers the launcher too.
 func TestMain(m *testing.M) {
@@ -39,6 +42,7 @@ func TestMain(m *testing.M) {
 		log.Fatal(err)
 	}
 	defer os.RemoveAll(dir)
+	programs = dir
 	m.Run()
 }
 

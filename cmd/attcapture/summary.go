@@ -67,17 +67,18 @@ func (a *app) printSummary(result *capture.Result) {
 		a.printProblem("note", capture.Problem{Cause: note})
 	}
 	a.printWarnings(result.Problems)
-	a.warnOfMisses("no wave reached", missed)
-	a.warnOfMisses("waves worked elsewhere but exited early on", early)
+	a.warnOfMisses("no wave reached", missed, result.Kernels)
+	a.warnOfMisses("waves worked elsewhere but exited early on", early, result.Kernels)
 	fmt.Fprintf(a.stderr, "attcapture: next, run: attdecode %s\n", display.Safe(shellWord(a.options.Folder)))
 }
 
-func (a *app) warnOfMisses(what string, traces []capture.Trace) {
+func (a *app) warnOfMisses(what string, traces []capture.Trace, kernels []capture.Kernel) {
 	if len(traces) == 0 {
 		return
 	}
 	remedy := "launch more workgroups, add engines with --engine-mask, or try another --target-cu or --simd-select"
-	if traces[0].Missed {
+	launchedOnce := func(k capture.Kernel) bool { return k.Name == traces[0].Kernels[0] && k.Launches == 1 }
+	if traces[0].Missed && slices.ContainsFunc(kernels, launchedOnce) {
 		remedy = "launch the kernel twice more, so that attcapture can aim at its waves; or " + remedy
 	}
 	a.printProblem("warning", capture.Problem{

@@ -9,10 +9,10 @@ import (
 
 const wheelLibraries = "site-packages/_rocm_sdk_core/lib"
 
-// installWheel links the runtimes, under their sonames alone, into the folder of
+// installWheel links the runtimes, without their unversioned names, into the folder of
 // a wheel, and adds a python3 that has it on its path.
 func (m *Machine) installWheel() error {
-	libraries, err := filepath.Glob(filepath.Join(ROCm(), "lib", "lib*.so.[0-9]"))
+	libraries, err := filepath.Glob(filepath.Join(ROCm(), "lib", "lib*.so.[0-9]*"))
 	for _, library := range libraries {
 		err = errors.Join(err, os.Symlink(library, filepath.Join(m.Root, wheelLibraries, filepath.Base(library))))
 	}

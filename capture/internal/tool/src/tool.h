@@ -96,13 +96,12 @@ struct queue {
   uint64_t newest_announced, newest_region;
 };
 
-// The reply to MESSAGE_PLAN.
+// The reply to MESSAGE_PLAN, before aqlprofile's parameters.
 struct plan {
   handle host_pool, device_pool;
   uint64_t engines;
   uint64_t has_trace_switch;  // a queue's waves are traced only if one of its registers says so
   uint64_t doubtful_capacity; // an engine's, if aqlprofile may get its size wrong; else 0
-  uint64_t parameters[];      // an id in the low half, its value in the high half
 };
 
 // A setup is what aqlprofile has made for one choice of engines and target CU.
