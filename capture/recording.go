@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -37,8 +38,10 @@ func (p *process) addDispatch(g *gpuAgent, words []uint64, arguments []byte) err
 	for i := range 3 {
 		dispatch.Grid[i], dispatch.Workgroup[i] = uint32(words[5+i]), uint32(words[8+i])
 	}
-	r.slots, r.picked = append(r.slots, slot), r.picked+words[4]
-	r.trace.Dispatches = append(r.trace.Dispatches, dispatch)
+	// The queues of a region report as their kernels end, and the list is in order of launch.
+	at, _ := slices.BinarySearchFunc(r.trace.Dispatches, dispatch.ID, func(d manifest.Dispatch, id uint64) int { return cmp.Compare(d.ID, id) })
+	r.slots, r.trace.Dispatches = slices.Insert(r.slots, at, slot), slices.Insert(r.trace.Dispatches, at, dispatch)
+	r.picked += words[4]
 	r.trace.Dispatch = r.trace.Dispatches[0].ID
 	announced := words[wire.DispatchWords:]
 	if len(announced) > 0 { // each queue of a region announces them all

@@ -64,6 +64,7 @@ func (r *rig) aims() (aims []string) {
 }
 
 func TestAKernelThatMissesIsAimedAt(t *testing.T) {
+	t.Parallel()
 	const long, async = 40000, "launch fill 6 wait"
 	on := func(engine int, cu, simd uint8, cycles int64) placedWave {
 		return placedWave{engine, record.Place{CU: cu, SIMD: simd}, cycles}
@@ -109,6 +110,7 @@ func TestAKernelThatMissesIsAimedAt(t *testing.T) {
 }
 
 func TestUnitsThatExistAreChosen(t *testing.T) {
+	t.Parallel()
 	noEngine0 := func(engine, _ int) bool { return engine == 0 }
 	firstFour := func(engine, cu int) bool { return engine == 0 && cu < 4 }
 	for _, c := range []struct {

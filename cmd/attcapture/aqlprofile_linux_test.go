@@ -17,6 +17,7 @@ import (
 // Without LD_LIBRARY_PATH this runtime cannot open aqlprofile, like a newer one that
 // has looked before any tool was loaded.
 func TestROCmFromAWheel(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, simgpu.Config{Wheel: true})
 	out := r.run(r.arguments("--verbose", slices.Concat([]string{"env", "-u", "LD_LIBRARY_PATH"}, r.script(oneLaunch))...)...)
 	require.Zero(t, out.status)
@@ -32,6 +33,7 @@ func TestROCmFromAWheel(t *testing.T) {
 }
 
 func TestEverySizeOfControlRecord(t *testing.T) {
+	t.Parallel()
 	for _, target := range []string{"gfx90a", "gfx1100"} {
 		for _, recordBytes := range []int{16, 40, 48} {
 			t.Run(fmt.Sprint(target, "/", recordBytes), func(t *testing.T) {
@@ -48,6 +50,7 @@ func TestEverySizeOfControlRecord(t *testing.T) {
 
 // Engine 0 writes more than an older library would have had room for.
 func TestTheFullBitOfGfx12(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, simgpu.Config{Target: "gfx1200", Fill: func(r *simgpu.Recording) {
 		r.Data, r.Full = bytes.Repeat([]byte{1}, 480<<10), r.Engine == 1
 	}})
@@ -58,6 +61,7 @@ func TestTheFullBitOfGfx12(t *testing.T) {
 }
 
 func TestSizesOnGfx115x(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, simgpu.Config{Target: "gfx1151", Fill: func(r *simgpu.Recording) {
 		r.Data = bytes.Repeat([]byte{1}, []int{640, 1 << 20}[r.Engine])
 	}})

@@ -21,6 +21,7 @@ import (
 )
 
 func TestSelectedRegions(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		name, script string
 		want         []string
@@ -30,7 +31,7 @@ func TestSelectedRegions(t *testing.T) {
 		{"before the runtime", "resume start launch fill 1 pause pause resume pause", []string{"fill#1"}},
 		{"never paused", "start resume resume launch fill 2", []string{"fill#1 fill#2"}},
 		{"queues that wait for each other", "start resume launch fill 1 wait hold launch offset 1 queue 64 launch scale 1 release pause",
-			[]string{"fill#1 scale#1 offset#1"}},
+			[]string{"fill#1 offset#1 scale#1"}},
 		{"queue destroyed", "start resume queue 64 launch fill 1 wait destroy use 0 launch offset 1 pause", []string{"fill#1 offset#1"}},
 		{"code unloaded", "start resume launch fill 1 wait unload load launch fill 1 pause", []string{"fill#1", "fill#1"}},
 	} {
@@ -47,6 +48,7 @@ func TestSelectedRegions(t *testing.T) {
 }
 
 func TestRoctxCalledThroughItsHandle(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, simgpu.Config{})
 	roctx, err := kit.Roctx()
 	need(t, err)
@@ -56,6 +58,7 @@ func TestRoctxCalledThroughItsHandle(t *testing.T) {
 }
 
 func TestTriggers(t *testing.T) {
+	t.Parallel()
 	file := filepath.Join(t.TempDir(), "go")
 	require.NoError(t, os.WriteFile(file, nil, 0o644), "one that is left from before does not count")
 	for event, fire := range map[string]func(*conversation, int) error{
@@ -84,6 +87,7 @@ func TestTriggers(t *testing.T) {
 }
 
 func TestTheManifestOfARunningServerListsEveryTrace(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, simgpu.Config{})
 	c := r.begin(r.command(r.arguments("-i all", r.script("start launch fill 50 wait say idle input")...)...))
 	c.expect(c.stdout, "idle")
@@ -93,6 +97,7 @@ func TestTheManifestOfARunningServerListsEveryTrace(t *testing.T) {
 }
 
 func TestWhatWasNeverChosenIsExplained(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, simgpu.Config{})
 	r.untraced("--selected-regions", oneLaunch, "no kernel was launched between")
 	r.untraced("--trigger SIGUSR2", oneLaunch, "the trigger never came")
@@ -102,6 +107,7 @@ func TestWhatWasNeverChosenIsExplained(t *testing.T) {
 }
 
 func TestWhereARankComesFrom(t *testing.T) {
+	t.Parallel()
 	for variables, want := range map[string]*int{
 		"":                                      nil,
 		"RANK=first":                            nil,
@@ -117,6 +123,7 @@ func TestWhereARankComesFrom(t *testing.T) {
 }
 
 func TestManyRanksInOneFolder(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, simgpu.Config{Fill: func(recording *simgpu.Recording) {
 		synthesize("gfx942", recording, []record.Category{record.CategorySMEM}, placedWave{place: record.Place{CU: 1}})
 	}})

@@ -88,6 +88,7 @@ var buildAttdecode = sync.OnceValues(func() ([]byte, error) {
 })
 
 func TestAttdecodeReadsTheCapture(t *testing.T) {
+	t.Parallel()
 	_, err := kit.App()
 	need(t, err)
 	output, err := buildAttdecode()
@@ -126,6 +127,7 @@ func TestAttdecodeReadsTheCapture(t *testing.T) {
 }
 
 func TestAKernelThatMissesTheTargetCUIsReported(t *testing.T) {
+	t.Parallel()
 	for _, target := range []string{"gfx942", "gfx1200"} {
 		r := newRig(t, simgpu.Config{Target: target, Fill: newSynthesizer(t, target, 0).fill})
 		out := r.trace("", "start launch scale 1 wait")

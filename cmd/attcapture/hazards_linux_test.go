@@ -23,6 +23,7 @@ import (
 )
 
 func TestTheTraceSurvivesEveryEnding(t *testing.T) {
+	t.Parallel()
 	for ending, status := range map[string]syscall.WaitStatus{
 		"wait":                         0,
 		"wait quit 7":                  7 << 8,
@@ -45,6 +46,7 @@ func TestTheTraceSurvivesEveryEnding(t *testing.T) {
 }
 
 func TestReinitialisation(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, simgpu.Config{})
 	out := r.trace("", "init shutdown start launch fill 1 wait destroy shutdown start launch offset 1 wait")
 	assert.Equal(t, []string{"fill#1"}, r.traced(), "a first look without a queue does no harm")
@@ -60,6 +62,7 @@ func (r *rig) statuses() (statuses []manifest.Status) {
 }
 
 func TestEachEnginesStatus(t *testing.T) {
+	t.Parallel()
 	for _, target := range []string{"gfx90a", "gfx1030", "gfx1100"} {
 		for status, warning := range map[manifest.Status]string{
 			manifest.Full:  "the buffer filled in 1 stream (engine 1 of fill)",
@@ -85,6 +88,7 @@ func TestEachEnginesStatus(t *testing.T) {
 }
 
 func TestABufferOfZerosIsNotCalledFull(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, simgpu.Config{Target: "gfx1100", Fill: func(r *simgpu.Recording) { r.Data = make([]byte, r.Capacity) }})
 	out := r.trace("--buffer-size 1M", "start launch fill 1 wait")
 	assert.Equal(t, []manifest.Status{manifest.Empty}, r.statuses())
@@ -107,6 +111,7 @@ func (r *rig) untraced(flags, script string, says ...string) {
 const oneLaunch = "start launch fill 1 wait"
 
 func TestNothingIsSilentlyEmpty(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, simgpu.Config{GPUs: 2})
 	r.untraced("", "", "never loaded", "sudo")
 	r.untraced("", "start", "launched no kernel")
@@ -117,6 +122,7 @@ func TestNothingIsSilentlyEmpty(t *testing.T) {
 }
 
 func TestMissingAqlprofile(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, simgpu.Config{})
 	require.NoError(t, os.Remove(r.machine.Aqlprofile()))
 	r.untraced("", oneLaunch, "was not found", "--aqlprofile")
@@ -124,6 +130,7 @@ func TestMissingAqlprofile(t *testing.T) {
 }
 
 func TestAqlprofileIsNotLeftToAbort(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, simgpu.Config{})
 	foreign, err := kit.ForeignAqlprofile()
 	need(t, err)
@@ -131,6 +138,7 @@ func TestAqlprofileIsNotLeftToAbort(t *testing.T) {
 }
 
 func TestBufferThatAqlprofileOrTheGPUCannotTake(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, simgpu.Config{MemoryMiB: 512})
 	r.untraced("--buffer-size 1G", oneLaunch, "lower --buffer-size")
 
@@ -164,6 +172,7 @@ func (c *conversation) expect(from *bufio.Reader, text string) {
 }
 
 func TestTheProgramOutlivesTheLauncher(t *testing.T) {
+	t.Parallel()
 	var blocked atomic.Bool
 	reached := make(chan struct{}, 1)
 	r := newRig(t, simgpu.Config{Finished: func(simgpu.Dispatch) bool {
@@ -190,6 +199,7 @@ func TestTheProgramOutlivesTheLauncher(t *testing.T) {
 }
 
 func TestTheWatchdogNamesAKernelThatNeverEnds(t *testing.T) {
+	t.Parallel()
 	for _, ending := range []string{"", "destroy", "shutdown"} {
 		t.Run(ending, func(t *testing.T) {
 			t.Parallel()
@@ -206,6 +216,7 @@ func TestTheWatchdogNamesAKernelThatNeverEnds(t *testing.T) {
 }
 
 func TestAnEarlierCaptureIsKept(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, simgpu.Config{})
 	const sameProcessID = `echo old > "$0/$$_gfx942_code_object_id_1.out"; exec "$@"`
 	out := r.run(r.arguments("", slices.Concat([]string{"sh", "-c", sameProcessID, r.folder}, r.script(oneLaunch))...)...)
@@ -216,6 +227,7 @@ func TestAnEarlierCaptureIsKept(t *testing.T) {
 }
 
 func TestAFileThatCannotBeWrittenIsReported(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, simgpu.Config{})
 	c := r.begin(r.command(r.arguments("", r.script("start say loaded input launch fill 1 wait say done")...)...))
 	c.expect(c.stdout, "loaded")

@@ -14,6 +14,7 @@ import (
 )
 
 func TestEveryTargetYieldsWhatTheGPURecorded(t *testing.T) {
+	t.Parallel()
 	for _, target := range simgpu.Targets {
 		t.Run(target, func(t *testing.T) {
 			r := newRig(t, simgpu.Config{Target: target})
@@ -56,6 +57,7 @@ func markerWords(object manifest.CodeObject, fromStart bool) []uint32 {
 }
 
 func TestManifestDescribesTheAgentAndCounters(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, simgpu.Config{})
 	r.trace("--counters SQ_WAVES,sq_insts_mfma:0x3,300 --counter-period 4 --buffer-size 16M", "start launch fill 1 wait")
 	m := r.manifest()
@@ -74,6 +76,7 @@ func TestManifestDescribesTheAgentAndCounters(t *testing.T) {
 }
 
 func TestPacketsAroundADispatch(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, simgpu.Config{})
 	r.trace("--target-cu 1", "init load load queue 64 launch fill 2 wait")
 	log := r.machine.Log()
@@ -84,6 +87,7 @@ func TestPacketsAroundADispatch(t *testing.T) {
 }
 
 func TestHIPWithAGraph(t *testing.T) {
+	t.Parallel()
 	for _, target := range []string{"gfx942", "gfx1100"} {
 		t.Run(target, func(t *testing.T) {
 			r := newRig(t, simgpu.Config{Target: target, LargeBAR: true})
@@ -102,6 +106,7 @@ func TestHIPWithAGraph(t *testing.T) {
 }
 
 func TestFourQueuesOverflowingSmallRings(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, simgpu.Config{})
 	r.trace("--iterations all", "init load queue 64 queue 64 queue 64 queue 64 everywhere fill 50 wait")
 	var want []string
@@ -116,6 +121,7 @@ func TestFourQueuesOverflowingSmallRings(t *testing.T) {
 }
 
 func TestMoreCodeObjectsThanRingSlots(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, simgpu.Config{})
 	r.trace("-i all", "init "+strings.Repeat("load ", 150)+"queue 64 launch fill 2 wait")
 	r.assertAllSaved()
@@ -124,12 +130,14 @@ func TestMoreCodeObjectsThanRingSlots(t *testing.T) {
 }
 
 func TestTurnsFollowArrivalNotSubmission(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, simgpu.Config{})
 	r.trace("", "start hold launch fill 1 queue 64 launch offset 1 release wait")
 	assert.Equal(t, []string{"offset#1", "fill#1"}, r.traced())
 }
 
 func TestSelection(t *testing.T) {
+	t.Parallel()
 	for flags, want := range map[string][]string{
 		"-k scale<float>":            {"scale#1"},
 		"-k ^fill$ -k offset -i 2,4": {"fill#2", "fill#4", "offset#2"},
@@ -143,6 +151,7 @@ func TestSelection(t *testing.T) {
 }
 
 func TestUnloadedCodeLeavesLaterTraces(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, simgpu.Config{})
 	r.trace("", "start launch fill 1 wait unload load launch fill 1 wait")
 	m := r.manifest()
@@ -153,6 +162,7 @@ func TestUnloadedCodeLeavesLaterTraces(t *testing.T) {
 }
 
 func TestSeveralGPUs(t *testing.T) {
+	t.Parallel()
 	const script = "start gpu 1 load queue 64 everywhere fill 2 wait"
 	r := newRig(t, simgpu.Config{GPUs: 2})
 	r.trace("-i all", script)
@@ -174,6 +184,7 @@ func TestSeveralGPUs(t *testing.T) {
 
 // The rig fails any test in which two traces overlap on a GPU.
 func TestProcessesTakeTurns(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, simgpu.Config{})
 	program := r.script("start launch fill 30 wait")
 	other := r.command(r.arguments("-i all", program...)...)
@@ -195,6 +206,7 @@ func slow() func(simgpu.Dispatch) bool {
 }
 
 func TestSerializeAllKeepsOtherKernelsOut(t *testing.T) {
+	t.Parallel()
 	for flags, alone := range map[string]bool{"--serialize-all": true, "": false} {
 		r := newRig(t, simgpu.Config{Finished: slow()})
 		r.trace("-k fill -i all "+flags, "start hold launch offset 200 queue 1024 hold launch fill 10 queue 64 release wait")
@@ -204,6 +216,7 @@ func TestSerializeAllKeepsOtherKernelsOut(t *testing.T) {
 }
 
 func TestConsecutiveKernels(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		name, flags, script string
 		want                []string
@@ -235,6 +248,7 @@ func TestConsecutiveKernels(t *testing.T) {
 }
 
 func TestCodeLoadedDuringATraceIsAnnounced(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, simgpu.Config{})
 	r.trace("-k scale --consecutive-kernels 2", "start launch scale 1 wait load launch fill 1 wait")
 	objects := r.manifest().CodeObjects
@@ -242,6 +256,7 @@ func TestCodeLoadedDuringATraceIsAnnounced(t *testing.T) {
 }
 
 func TestKernelArguments(t *testing.T) {
+	t.Parallel()
 	const script = "start arguments pointer.int!beyond launch fill 1 wait hide launch offset 1 wait"
 	for flags, want := range map[string]manifest.Bytes{"": "pointer.int!", "--no-arguments": ""} {
 		r := newRig(t, simgpu.Config{})
@@ -253,6 +268,7 @@ func TestKernelArguments(t *testing.T) {
 }
 
 func TestListKernels(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, simgpu.Config{})
 	const script = "start launch fill 2 launch scale 3 wait say hello "
 	out := r.run(r.arguments("--list-kernels", r.script(script+"crash")...)...)
@@ -264,6 +280,7 @@ func TestListKernels(t *testing.T) {
 }
 
 func TestCompiledToolAndVerboseLog(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, simgpu.Config{})
 	out := r.trace("--compile-tool --verbose", "start launch fill 1 wait")
 	r.assertAllSaved()

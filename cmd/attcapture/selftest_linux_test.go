@@ -60,6 +60,7 @@ func (r *rig) selfTest(status int, says string) fs.FS {
 }
 
 func TestSelfTestPasses(t *testing.T) {
+	t.Parallel()
 	for _, target := range simgpu.Targets {
 		t.Run(target, func(t *testing.T) {
 			sent := newSelfTestRig(t, target, 16, record.Place{CU: 1}, record.Place{CU: 1, Slot: 1}).selfTest(0, "2 waves took the known path of 106 instructions")
@@ -75,6 +76,7 @@ func TestSelfTestPasses(t *testing.T) {
 }
 
 func TestSelfTestFails(t *testing.T) {
+	t.Parallel()
 	newSelfTestRig(t, "gfx942", 14, record.Place{CU: 1}).selfTest(exitFailure, "1 of 1 wave left the known path")
 	newSelfTestRig(t, "gfx1200", 16).selfTest(exitFailure, "no whole wave")
 	noGPU := &rig{T: t, environment: []string{"ATTCAPTURE_SYSROOT=" + t.TempDir(), "PATH=" + os.Getenv("PATH")}}

@@ -16,6 +16,7 @@ import (
 // copies a trace, so its doorbell can get a lower index after a higher one. The
 // program runs without attcapture here, to ring a hardware queue.
 func TestTheSimulatedGPUTakesDoorbellsInAnyOrder(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, simgpu.Config{})
 	cmd := r.command()
 	cmd.Path, cmd.Args = r.app, r.script("start hold backwards queue 64 release wait")
@@ -23,6 +24,7 @@ func TestTheSimulatedGPUTakesDoorbellsInAnyOrder(t *testing.T) {
 }
 
 func TestALostWakeUpIsMadeGood(t *testing.T) {
+	t.Parallel()
 	for _, flags := range []string{"-k fill", "-k none", "--list-kernels"} {
 		r := newRig(t, simgpu.Config{})
 		r.environment = append(r.environment, "SIMGPU_LATE_READ_INDEX=1")
@@ -51,6 +53,7 @@ func (c *conversation) expectAlert(text string) {
 }
 
 func TestEveryStallIsReported(t *testing.T) {
+	t.Parallel()
 	begin := func(r *rig, script string) *conversation {
 		return r.begin(r.command(r.arguments("--watchdog 500ms", r.script(script)...)...))
 	}
