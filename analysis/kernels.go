@@ -13,6 +13,7 @@ import (
 // A kernel is a kernel over all streams. Its sites are there if an analysis needs steps.
 type kernel struct {
 	Kernel
+	key     att.KernelKey
 	profile wavetime.Sum
 	// order has the sites with an address, in its order, once all streams are merged.
 	order []wavetime.SiteID
@@ -69,8 +70,8 @@ type kernelCount struct {
 	// ran is false for a kernel that was launched, but had no wave on this engine.
 	ran                 bool
 	started, begin, end int64
-	// ended counts wave ends, and inferred the starts that the stream does not hold.
-	ended, inferred int64
+	// ended counts wave ends, and doubtful the waves whose start or life the stream does not hold whole.
+	ended, doubtful int64
 	traced          size
 	profile         wavetime.Profile
 }
@@ -89,8 +90,8 @@ func (c *census) add(b *record.Batch) {
 		} else {
 			k.ended++
 		}
-		if e.Inferred {
-			k.inferred++
+		if e.Inferred || e.Broken {
+			k.doubtful++
 		}
 		k.ran, k.end = true, max(k.end, e.Time)
 	}
@@ -141,7 +142,7 @@ func (t *kernelTable) merge(s *att.Stream, c *census) (merged []streamKernel) {
 		if span := c.clock.between(count.begin, count.end); span.cycles >= run.longest.cycles {
 			run.longest = span
 		}
-		run.cut += count.inferred + max(0, count.started-count.ended)
+		run.cut += count.doubtful + max(0, count.started-count.ended)
 		k.started += count.started
 		k.traced = size{k.traced.instructions + count.traced.instructions, k.traced.waveCycles + count.traced.waveCycles}
 		merged = append(merged, streamKernel{id, k, k.profile.Merge(&count.profile)})
@@ -152,7 +153,7 @@ func (t *kernelTable) merge(s *att.Stream, c *census) (merged []streamKernel) {
 func (t *kernelTable) kernel(d *att.Dispatch, address record.Address) *kernel {
 	key := d.KernelKey(address)
 	if t.byKey[key] == nil {
-		k := &kernel{Kernel: Kernel{
+		k := &kernel{key: key, Kernel: Kernel{
 			Name: d.KernelName(address), Process: d.Process, Agent: d.Agent, GPU: gpuName(d.GPU()),
 			CodeObject: address.CodeObject, PC: address.PC, Dispatch: d,
 		}}

@@ -44,9 +44,11 @@ type Loop struct {
 	// Entries counts the times that a wave came into it from outside.
 	Entries    int64 `json:"entries" unit:"count" doc:"Times that a wave came into the loop"`
 	Iterations int64 `json:"iterations" unit:"count" doc:"Iterations, over all waves"`
-	// Trips is the iterations of each entry.
+	// BrokenEntries counts those by waves that lived through lost or damaged tokens.
+	BrokenEntries int64 `json:"broken_entries" unit:"count" doc:"Entries by waves whose trace has a gap"`
+	// Trips is the iterations of each entry, unless a gap may have taken some.
 	Trips Distribution `json:"trips" unit:"count" doc:"Iterations of one entry"`
-	// IterationCycles covers the entries that iterated more than once.
+	// IterationCycles covers the entries that iterated more than once, but no iteration with a gap.
 	IterationCycles Distribution `json:"iteration_cycles" unit:"cycles" doc:"Length of one iteration"`
 
 	// Cycles is the waves' time in the loop. PrologueCycles and EpilogueCycles
@@ -64,6 +66,14 @@ type Loop struct {
 
 	// Body has the addresses of its instructions, in order.
 	Body []uint64 `json:"-"`
+}
+
+// CyclesEach returns the mean cycles of an iteration, without those that have a gap.
+func (l *Loop) CyclesEach() float64 {
+	if l.BrokenEntries > 0 && l.IterationCycles.Count > 0 {
+		return l.IterationCycles.Mean
+	}
+	return ratio(l.Cycles, l.Iterations)
 }
 
 // A Phase is the code from one barrier to the next.
@@ -110,6 +120,8 @@ func (l *Loops) Hottest(kernelID int) []Loop {
 
 type loopsAnalyzer struct {
 	totals perKernel[flow.Totals]
+	// floors is filled by answer.
+	floors perKernel[[]LoopFloor]
 }
 
 func newLoopsAnalyzer(Options) analyzer { return new(loopsAnalyzer) }
@@ -142,7 +154,7 @@ func (a *loopsAnalyzer) answer(r *Results, o *outcome) {
 	result := &Loops{Kernels: o.list, Loops: []Loop{}, Phases: []Phase{}, Matrix: []MatrixUse{}, Diagnostics: o.diagnostics}
 	for _, k := range o.kernels {
 		totals := a.totals.of(k)
-		g := &kernelFlow{totals.Graph(&k.profile.Profile), k}
+		g := &kernelFlow{totals.Graph(&k.profile.Profile), k, a.floors.of(k)}
 		outermost := g.Shapes()
 		for _, s := range outermost {
 			g.addLoop(result, s, nil, 1)
@@ -160,6 +172,7 @@ func (a *loopsAnalyzer) answer(r *Results, o *outcome) {
 type kernelFlow struct {
 	*flow.Graph
 	kernel *kernel
+	floors *[]LoopFloor
 }
 
 func (g *kernelFlow) addLoop(result *Loops, s *flow.Shape, parent *int, depth int) {
@@ -169,7 +182,8 @@ func (g *kernelFlow) addLoop(result *Loops, s *flow.Shape, parent *int, depth in
 		CodeObject: header.Address.CodeObject, HeaderPC: header.Address.PC,
 		Iterations: header.Hits, Entries: header.Hits - t.Repeats, IterationCycles: distributionOf(&t.Iterations),
 	}
-	t.Trips.AddMany(1, loop.Entries-t.Trips.Count)
+	loop.BrokenEntries = g.BrokenEntries(s)
+	t.Trips.AddMany(1, loop.Entries-loop.BrokenEntries-t.Trips.Count)
 	loop.Trips = distributionOf(&t.Trips)
 	loop.PrologueCycles, loop.EpilogueCycles = g.Around(s)
 
@@ -194,7 +208,7 @@ func (g *kernelFlow) addLoop(result *Loops, s *flow.Shape, parent *int, depth in
 	if target, ok := g.Sites[branch].Inst.BranchTarget(end.PC); ok {
 		loop.StartPC = min(loop.StartPC, target)
 	}
-	result.Loops = append(result.Loops, loop)
+	result.Loops, *g.floors = append(result.Loops, loop), append(*g.floors, g.floorOf(s, &loop))
 
 	at := slices.Index(s.Sites, s.Header)
 	result.Phases = append(result.Phases, g.phases(slices.Concat(s.Sites[at:], s.Sites[:at]), &loop.ID)...)

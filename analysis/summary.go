@@ -78,8 +78,13 @@ type KernelSummary struct {
 	// That is [MatrixUse.SIMDUtilization] unless the pipe works on after the last wave.
 	// It is nil if it is not known or no matrix instruction ran.
 	MatrixUtilization *float64 `json:"matrix_utilization"`
-	// Findings has the few things that cost most, the largest first.
+	// Findings, Diagnosis and Sampled are those of the kernel's [KernelExplanation], so over all its dispatches.
 	Findings []Finding `json:"findings"`
+
+	// BrokenWaves and BrokenCycles are the part of DetailedWaves and DetailedCycles
+	// that has instructions and lived through lost or damaged tokens.
+	BrokenWaves  int64 `json:"broken_waves"`
+	BrokenCycles int64 `json:"broken_cycles"`
 
 	// KernelID is the kernel's [Kernel.ID], which is the same whichever analyses run.
 	KernelID int `json:"kernel_id"`
@@ -90,6 +95,8 @@ type KernelSummary struct {
 	EmptyCycles int64 `json:"empty_cycles"`
 	// Timing gives Cycles in real time.
 	Timing
+	Diagnosis
+	Sampled bool `json:"sampled"`
 }
 
 // Compare puts the kernel that took longer first.
@@ -97,9 +104,9 @@ func (k *KernelSummary) Compare(other *KernelSummary) int {
 	return cmp.Or(cmp.Compare(other.Cycles, k.Cycles), cmp.Compare(other.WaveCycles, k.WaveCycles))
 }
 
-// MeanWaveCycles returns the mean duration of the waves that have instructions, or 0.
+// MeanWaveCycles returns the mean duration of the waves that have instructions and are not broken, or 0.
 func (k *KernelSummary) MeanWaveCycles() float64 {
-	return ratio(k.WaveTime(), k.DetailedWaves-k.EmptyWaves)
+	return ratio(k.WaveTime()-k.BrokenCycles, k.DetailedWaves-k.EmptyWaves-k.BrokenWaves)
 }
 
 // WaveTime sums the lifetimes of the waves that have instructions.
@@ -148,6 +155,8 @@ type kernelTotals struct {
 	states                  stateTally
 	byCode                  wavetime.CodeTable[tally]
 	resident                [gpu.SIMDsPerCU]pipes.Stretches
+
+	brokenWaves, brokenCycles int64
 }
 
 type streamSummary struct {
@@ -194,6 +203,9 @@ func (k *kernelTotals) add(w *record.Wave, reach int64) int64 {
 		k.waves++
 		k.cycles += w.End - w.Begin
 		until = w.End
+		if w.Broken && reach > w.Begin {
+			k.brokenWaves, k.brokenCycles = k.brokenWaves+1, k.brokenCycles+w.End-w.Begin
+		}
 	}
 	if reach > w.Begin {
 		k.resident[w.Place.SIMD%gpu.SIMDsPerCU].Add(w.Begin, until, 0)
@@ -231,7 +243,9 @@ func (m *summarizer) begin(s *att.Stream) streamAnalyzer {
 func (m *summarizer) answer(r *Results, o *outcome) {
 	for _, d := range m.summary.Dispatches {
 		for i := range d.Kernels {
-			d.Kernels[i].KernelID, m.listed = m.listed[0].ID, m.listed[1:]
+			k, explained := &d.Kernels[i], &o.explained[m.listed[0].ID]
+			k.KernelID, k.Findings, k.Diagnosis, k.Sampled = explained.ID, explained.Findings, explained.Diagnosis, explained.Sampled
+			m.listed = m.listed[1:]
 		}
 	}
 	m.summary.Dispatches, m.summary.Diagnostics = orEmpty(m.summary.Dispatches), o.diagnostics
@@ -269,6 +283,8 @@ func (k *kernelDetail) merge(totals *kernelTotals, code []record.Code) {
 	k.DetailedCycles += totals.cycles
 	k.EmptyWaves += totals.emptyWaves
 	k.EmptyCycles += totals.emptyCycles
+	k.BrokenWaves += totals.brokenWaves
+	k.BrokenCycles += totals.brokenCycles
 	k.States.Exec += totals.states.of(record.StateExec)
 	k.States.Wait += totals.states.of(record.StateWait)
 	k.States.Stall += totals.states.of(record.StateStall)
@@ -310,7 +326,7 @@ func (m *summarizer) closeDispatch(d *att.Dispatch) {
 		k.MeanWavesPerSIMD, k.PeakWavesPerSIMD = o.MeanWavesPerSIMD, o.PeakWavesPerSIMD
 		k.Timing = k.whole.runs[len(k.whole.runs)-1].longest.mean(1)
 		slices.SortFunc(k.code, func(a, b codeTally) int { return a.Address.Compare(b.Address) })
-		k.TopStalls, k.MatrixUtilization, k.Findings = k.largestStalls(d), k.matrixUtilization(), k.findings(d, &o)
+		k.TopStalls, k.MatrixUtilization = k.largestStalls(d), k.matrixUtilization()
 		result.Kernels, m.listed = append(result.Kernels, k.KernelSummary), append(m.listed, k.whole)
 		m.summary.Waves += k.Waves
 		m.summary.DetailedWaves += k.DetailedWaves

@@ -96,7 +96,7 @@ func open(t *testing.T, path string, options att.Options) *att.Trace {
 
 func analyse(t *testing.T, path string) *analysis.Results {
 	t.Helper()
-	r, err := analysis.Run(t.Context(), open(t, path, att.Options{}), analysis.Options{Parts: analysis.AllParts})
+	r, err := analysis.Run(t.Context(), open(t, path, att.Options{}), analysis.Options{Parts: analysis.AllParts | analysis.PartExplain})
 	require.NoError(t, err)
 	return r
 }

@@ -37,7 +37,7 @@ type DiagnosticKind string
 // The kinds of diagnostic.
 const (
 	Unreadable      DiagnosticKind = "unreadable"       // an input could not be read, or is no trace
-	Damaged         DiagnosticKind = "damaged"          // bytes that the hardware cannot have written
+	Damaged         DiagnosticKind = "damaged"          // bytes are missing, or the hardware cannot have written them
 	PacketsLost     DiagnosticKind = "packets_lost"     // the hardware dropped tokens
 	CutOff          DiagnosticKind = "cut_off"          // the stream ends early
 	StartedLate     DiagnosticKind = "started_late"     // waves were running before the trace began
@@ -57,6 +57,10 @@ const (
 	ViewerDirectory DiagnosticKind = "viewer_directory" // an input is a viewer directory, not a raw trace
 	LeftOut         DiagnosticKind = "left_out"         // an export holds only a part of the trace
 	TimeUnit        DiagnosticKind = "time_unit"        // an export's times rest on an assumption
+	EarlierExport   DiagnosticKind = "earlier_export"   // an export removed what was left of an earlier one
+	OutsideSource   DiagnosticKind = "outside_source"   // output holds source files from outside the inputs
+	WithheldSource  DiagnosticKind = "withheld_source"  // a file that a trace names as its source does not look like source
+	Duplicate       DiagnosticKind = "duplicate"        // an input is, or is named as, a copy of another
 )
 
 // A DiagnosticRow is a diagnostic and its subject, as JSON and tables have them.
