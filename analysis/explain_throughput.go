@@ -37,7 +37,10 @@ func (s *subject) throughput() []Throughput {
 	all = append(all, s.matrixThroughput()...)
 	vector := gpu.SIMDsPerCU * ratio(s.budget.VectorIssue, s.simdCycles)
 	all = append(all, Throughput{Resource: "vector_alu", Unit: "cycles", PerCUCycle: vector, PeakPerCUCycle: new(float64(gpu.SIMDsPerCU))})
-	if bytes := s.requestedBytes(); bytes > 0 {
+	if cycles := s.ldsCycles(); cycles > 0 {
+		all = append(all, Throughput{Resource: "lds", Unit: "cycles", PerCUCycle: s.perCUCycle(cycles), PeakPerCUCycle: new(1.0)})
+	}
+	if bytes := s.requestedBytes(); bytes > 0 && s.device.arch.VectorCacheBytes() > 0 {
 		memory := s.rate(Throughput{Resource: "vector_memory", Unit: "bytes", PeakPerCUCycle: new(float64(s.device.arch.VectorCacheBytes()))}, bytes)
 		memory.PeakTera = ifKnown(s.device.whole && s.device.DRAMBytesPerSecond > 0, s.device.DRAMBytesPerSecond/1e12)
 		all = append(all, memory)
@@ -80,6 +83,18 @@ func (s *subject) matrixThroughput() (all []Throughput) {
 	return all
 }
 
+// ldsCycles returns the passes of all LDS instructions, or 0 unless nearly all are known.
+func (s *subject) ldsCycles() float64 {
+	const nearlyAll = 0.95
+	var cycles, known, hits int64
+	for i := range s.results.Memory.LDS {
+		if a := &s.results.Memory.LDS[i]; a.KernelID == s.ID {
+			cycles, known, hits = cycles+a.Cycles+(a.Hits-a.Known)*int64(a.IdealPasses), known+a.Known, hits+a.Hits
+		}
+	}
+	return float64(cycles) * allIf(ratio(known, hits) >= nearlyAll)
+}
+
 func (s *subject) requestedBytes() (bytes float64) {
 	lanes := 64
 	if r := s.longestOccupancy().Resources; s.device.arch.HasWGP {
@@ -113,7 +128,7 @@ func (s *subject) rate(t Throughput, amount float64) Throughput {
 		waves, waveCycles = waves+float64(g.waves), waveCycles+float64(g.waveCycles)
 		wholeWaves += float64(g.waves) * max(1, ratio(s.device.ShaderEngines, len(s.runs[i].dispatch.Streams)))
 	}
-	if !s.device.whole || s.path == &s.critical.Early || s.effort.waves == 0 || waves == 0 {
+	if s.partial || !s.device.whole || s.path == &s.critical.Early || s.effort.waves == 0 || waves == 0 {
 		return t
 	}
 	t.EstimatedTotal = new(amount / float64(s.Instructions) * s.effort.at(waveCycles/waves) * wholeWaves / float64(s.Dispatches))

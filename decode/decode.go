@@ -1,12 +1,14 @@
 // Package decode turns the bytes of one shader engine's thread trace into
-// records. It reads gfx9 (MI200, MI300, MI350), gfx10.3, gfx11, gfx11.5 and
-// gfx12 streams in one pass, in memory that does not depend on their length.
+// records. It reads gfx9 (MI200, MI300, MI350), gfx10.3, gfx11, gfx11.5,
+// gfx12 and gfx1250 (MI400) streams in one pass, in memory that does not depend
+// on their length.
 //
 // It knows nothing of files. To decode what a profiler wrote, with its code
 // objects, use the package at the module's root.
 package decode
 
 import (
+	"cmp"
 	"io"
 
 	"github.com/attkit/attkit/decode/internal/core"
@@ -35,8 +37,8 @@ type Options struct {
 	// covers. Some streams have no markers, and in others they follow the waves;
 	// [Decoder.Markers] finds those in an earlier pass.
 	Locate func(absolute uint64) (record.Address, bool)
-	// Target decides the units of a gfx9 dispatch's registers and LDS, which the
-	// stream does not name. Without it they are taken to be those of gfx942.
+	// Target decides the units of a gfx9 dispatch's registers and LDS. Without it they are
+	// those of the chip that the header names, and else of gfx942.
 	Target isa.Target
 	// MarkersEnabled makes markers count although the stream lacks the word that
 	// enables them. Set it if another stream of the same dispatch has that word.
@@ -71,11 +73,11 @@ func (d *Decoder) Reset(r io.Reader, options Options) error {
 		return err
 	}
 	d.in.findGap()
+	format, head := wireFormats[d.in.arch.Wire], d.in.Bytes[:d.in.Len]
 	d.core.Reset(d.in.arch, core.Config{
-		Target: options.Target, MarkersEnabled: options.MarkersEnabled, RoutineEvents: options.RoutineEvents,
-		Locate: options.Locate, ReadInst: options.ReadInst,
+		Target: cmp.Or(options.Target, token.TargetOf(head)), MarkersEnabled: options.MarkersEnabled, RoutineEvents: options.RoutineEvents,
+		Locate: options.Locate, ReadInst: options.ReadInst, Framing: token.FramingOf(format.tokens(), head),
 	})
-	format := wireFormats[d.in.arch.Wire]
 	d.tokens, d.done = format.family.NewDecoder(&d.core, format.tokens(), d.in.Word(0)), false
 	return nil
 }

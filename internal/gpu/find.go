@@ -15,9 +15,18 @@ func findArch(matches func(*Arch) bool) *Arch {
 	return unknown
 }
 
-// ArchOf returns the facts of a generation. Those of an unknown one are all zero.
+// ArchOf returns the facts of a generation's usual GPUs. Those of an unknown one are all zero.
 func ArchOf(generation int) *Arch {
 	return findArch(func(a *Arch) bool { return a.Generation == generation })
+}
+
+// ArchFor is ArchOf for a GPU whose instruction set may be known too, which tells
+// gfx1250 from the rest of its generation.
+func ArchFor(generation int, target isa.Target) *Arch {
+	if chip := OfTarget(target); chip.Generation == generation {
+		return chip.Arch
+	}
+	return ArchOf(generation)
 }
 
 // ArchOfHeader returns the facts of the GPUs whose HEADER token gives a version.
@@ -87,14 +96,25 @@ func (a *Arch) Chip(target isa.Target) *Chip {
 	return unknownChip
 }
 
-// Targets returns the generation's instruction sets, the commonest first.
-func (a *Arch) Targets() (targets []isa.Target) {
+// TargetsOf returns a generation's instruction sets, the commonest first.
+func TargetsOf(generation int) (targets []isa.Target) {
 	for _, c := range chips {
-		if c.Arch == a && !slices.Contains(targets, c.Target) {
+		if c.Generation == generation && !slices.Contains(targets, c.Target) {
 			targets = append(targets, c.Target)
 		}
 	}
 	return targets
+}
+
+// Runs reports whether the Arch's GPUs run code of an instruction set.
+func (a *Arch) Runs(target isa.Target) bool { return a.Known() && OfTarget(target).Arch == a }
+
+// String returns a name such as "gfx11", or "gfx1250" where the generation does not tell.
+func (a *Arch) String() string {
+	if a.Target != 0 {
+		return a.Target.String()
+	}
+	return "gfx" + strconv.Itoa(a.Generation)
 }
 
 // LDSGranuleVaries reports whether the generation's chips count LDS in different

@@ -42,6 +42,10 @@ const (
 	RDNAMiscPrefix  = 0b1010001
 )
 
+// Gfx11ComputeStage is the queue field of a compute wave's START on engine 0, where
+// that field gives the shader stage.
+const Gfx11ComputeStage = 6
+
 // RDNATimeBias is what a TIME token adds to its delta.
 const RDNATimeBias = 4
 
@@ -106,7 +110,7 @@ func newPC(size int) Spec {
 }
 
 func beforeGfx12() []Spec {
-	start := place(7, 3, 13, Named{"pipe", bits(21, 22)}, Named{"engine", bit(23)}, Named{"count", bits(25, 31)})
+	start := place(7, 3, 13, Named{"queue", bits(18, 20)}, Named{"pipe", bits(21, 22)}, Named{"engine", bit(23)}, Named{"count", bits(25, 31)})
 	return []Spec{
 		{Inst, "010", 20, bits(4, 6), []Named{{"slot", bits(8, 12)}, {"op", bits(13, 19)}, {"wide", bit(7)}}},
 		newPC(64),
@@ -140,7 +144,7 @@ func gfx12Only() []Spec {
 		return append(place(7, 4, 15, Named{"pipe", bits(20, 21)}, Named{"engine", bit(22)}, Named{"count", bits(25, 31)}), more...)
 	}
 	return []Spec{
-		header(bits(28, 30), Named{"silent_barriers", bit(59)}),
+		header(bits(28, 30), Named{"silent_barriers", bit(59)}, Named{doubleBuffered, bit(43)}),
 		{Stamp, "0000001", 64, 0, []Named{{"lost", bit(8)}, {"realtime", bit(7)}, {"value", bits(12, 63)}}},
 		{Util, "0110001", 48, bits(7, 8), nil},
 		{Inst, "010", 20, bits(3, 5), []Named{{"slot", bits(7, 11)}, {"op", bits(12, 19)}, {"wide", bit(6)}}},

@@ -2,6 +2,7 @@ package core
 
 import (
 	"github.com/attkit/attkit/decode/internal/stitch"
+	"github.com/attkit/attkit/internal/token"
 	"github.com/attkit/attkit/record"
 )
 
@@ -14,6 +15,8 @@ type Wave struct {
 	// Lingering keeps an ended wave from being delivered while it waits for an
 	// address that trails its end.
 	Lingering bool
+	// Graphics is set for a wave of a graphics shader, whose code is not expected to be known.
+	Graphics bool
 	// LacksStart is set if it is older than the trace, or a break took its start.
 	LacksStart bool
 	Record     record.Wave
@@ -34,7 +37,7 @@ func (c *Core) OpenWave(time int64, place record.Place, kernel record.KernelID, 
 		}
 	}
 	w.Reset(time)
-	w.Hold, w.Lingering, w.LacksStart, w.ended = 1, false, false, false
+	w.Hold, w.Lingering, w.Graphics, w.LacksStart, w.ended = 1, false, false, false, false
 	w.Record = record.Wave{ID: c.nextWave, Place: place, Kernel: kernel, Workgroup: workgroup, Begin: time, First: true}
 	if kernel != 0 {
 		w.OpenAnchor(0)
@@ -68,6 +71,9 @@ func (w *Wave) progress() stitch.Progress {
 // Flush stitches what has become final and puts it in the batch.
 func (c *Core) Flush() {
 	c.checkSlots()
+	if c.Batch.Last && c.Framing == token.CutOut {
+		c.endCutOut()
+	}
 	c.breakWaves()
 	c.walkAll()
 	c.dropFalseSamples()
@@ -91,6 +97,7 @@ func (c *Core) Flush() {
 			c.Batch.Waves = append(c.Batch.Waves, part)
 		}
 		w.Record.First = false
+		c.Faults.fit.instructions += int64(len(insts))
 		if progress.Ended {
 			c.countFaults(w)
 		}
@@ -124,13 +131,15 @@ func (c *Core) countFaults(w *Wave) {
 			f.cutWaves++
 		}
 	}
+	f.fit.add(w)
 	switch {
+	case w.Graphics:
 	case !w.Entered && w.Unstitched > 0 && w.Record.Kernel != 0:
 		f.wavesWithoutCode++
 		if f.wavesWithoutCode == 1 {
 			f.firstWithoutCode = c.Batch.Kernels[w.Record.Kernel]
 		}
-	case w.Broken:
+	case w.Broken || w.LacksStart && c.Framing == token.CutOut:
 	case w.Unstitched > 0:
 		f.stoppedWaves++
 		f.unstitched += int64(w.Unstitched)
