@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -21,7 +22,7 @@ import (
 )
 
 var (
-	generations = map[string]int{"gfx90a": 9, "gfx942": 9, "gfx1030": 10, "gfx1100": 11, "gfx1200": 12}
+	generations = map[string]int{"gfx90a": 9, "gfx942": 9, "gfx1030": 10, "gfx1100": 11, "gfx1151": 11, "gfx1200": 12}
 	categories  = map[isa.Class]record.Category{
 		isa.ClassSMEM: record.CategorySMEM, isa.ClassSALU: record.CategorySALU, isa.ClassVMEM: record.CategoryVMEM,
 		isa.ClassVALU: record.CategoryVALU, isa.ClassImmed: record.CategoryImmed,
@@ -82,11 +83,15 @@ func (s *synthesizer) fill(recording *simgpu.Recording) {
 	}
 }
 
+var buildAttdecode = sync.OnceValues(func() ([]byte, error) {
+	return exec.Command("go", "build", "-o", programs, "../attdecode").CombinedOutput()
+})
+
 func TestAttdecodeReadsTheCapture(t *testing.T) {
+	t.Parallel()
 	_, err := kit.App()
 	need(t, err)
-	attdecode := filepath.Join(t.TempDir(), "attdecode")
-	output, err := exec.Command("go", "build", "-o", attdecode, "../attdecode").CombinedOutput()
+	output, err := buildAttdecode()
 	require.NoError(t, err, "%s", output)
 
 	for _, target := range simgpu.Targets {
@@ -98,7 +103,7 @@ func TestAttdecodeReadsTheCapture(t *testing.T) {
 			r.assertAllSaved()
 
 			check := func() {
-				out := r.finish(exec.Command(attdecode, "--json", r.folder))
+				out := r.finish(exec.Command(filepath.Join(programs, "attdecode"), "--json", r.folder))
 				require.Zero(t, out.status)
 				var summary struct {
 					Dispatches []struct {
@@ -122,6 +127,7 @@ func TestAttdecodeReadsTheCapture(t *testing.T) {
 }
 
 func TestAKernelThatMissesTheTargetCUIsReported(t *testing.T) {
+	t.Parallel()
 	for _, target := range []string{"gfx942", "gfx1200"} {
 		r := newRig(t, simgpu.Config{Target: target, Fill: newSynthesizer(t, target, 0).fill})
 		out := r.trace("", "start launch scale 1 wait")
