@@ -37,6 +37,8 @@ func compareFindings(before, after *KernelExplanation) []FindingChange {
 		case c.Before != nil && c.After != nil:
 		case f.AtMost < clearly && f.Share < ceilingShare:
 			continue
+		case c.After == nil && after.Cycles > before.Cycles:
+			continue // a worse cause may only hide it
 		case c.After == nil:
 			c.Status = "cured"
 		default:

@@ -161,6 +161,9 @@ func TestRankAndFindingChanges(t *testing.T) {
 		statuses[c.Kind] = c.Status
 	}
 	assert.Equal(t, map[string]string{"underfilled_grid": "remains", "late_prefetch": "cured", "idle": "new"}, statuses)
+	for _, c := range compare(t, prefetching(4).saved(t), prefetching(600).saved(t)).Kernels[0].Findings {
+		assert.NotEqual(t, "cured", c.Status, "%s, in a kernel that got slower", c.Kind)
+	}
 }
 
 func TestRealKernelsGetTheirDiagnoses(t *testing.T) {

@@ -35,7 +35,7 @@ func (a *app) sameSelection(dispatch *int) (args []string) {
 			args = append(args, flag, shellWord(value))
 		}
 	}
-	if dispatch != nil {
+	if dispatch != nil && len(a.waves) == 0 { // choosing a dispatch would renumber the waves
 		add("--dispatch", fmt.Sprint(*dispatch))
 	} else if len(a.dispatches) > 0 {
 		add("--dispatch", a.dispatches.String())

@@ -137,9 +137,6 @@ func (r *reportCommand) run(ctx context.Context, pathLists ...[]string) error {
 // arguments returns those that read a trace again, as report.Input.Arguments wants them.
 func (r *reportCommand) arguments(paths []string) string {
 	r.inputs = paths
-	if len(r.waves) > 0 {
-		return strings.Join(r.sameSelection(nil), " ")
-	}
 	return strings.TrimPrefix(strings.Join(r.sameSelection(new(0)), " "), "--dispatch 0 ")
 }
 
