@@ -14,7 +14,8 @@ import (
 const arrowExport = "export --format arrow -o OUT"
 
 var everyCommand = []string{
-	"", "hotspots", "annotate", "loops", "waits", "occupancy", "waves", "counters", "markers", "diff IN", "report -o OUT", arrowExport,
+	"", "explain", "hotspots", "annotate", "loops", "waits", "memory", "registers", "occupancy", "waves", "counters", "markers",
+	"diff IN", "report -o OUT", arrowExport,
 	"export --format packed-occupancy -o OUT", "export --format pprof -o OUT", "export --format perfetto -o OUT",
 	"export --format json -o OUT", "export --format csv -o OUT", "export --format viewer -o OUT",
 }
