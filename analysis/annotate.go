@@ -57,7 +57,7 @@ type kernelPlace struct {
 }
 
 func placeOf(k KernelRef, s Site) kernelPlace {
-	return kernelPlace{k.KernelID, record.Address{CodeObject: s.CodeObject, PC: s.PC}}
+	return kernelPlace{k.KernelID, s.address()}
 }
 
 // Annotate lists, for each kernel, every instruction of the functions that it

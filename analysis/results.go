@@ -14,6 +14,7 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/internal/wavetime"
+	"github.com/attkit/attkit/record"
 )
 
 // Parts is a set of analyses.
@@ -177,6 +178,8 @@ type Site struct {
 	// Source is the inline stack, innermost first, or empty.
 	Source string `json:"source" unit:"text" doc:"Source lines, innermost first; empty if unknown"`
 }
+
+func (s *Site) address() record.Address { return record.Address{CodeObject: s.CodeObject, PC: s.PC} }
 
 var rawBranch = regexp.MustCompile(`^(s_(?:c?branch|call_b64)\w*(?: s\[[\d:]+\],)?) (\d{1,5})$`)
 

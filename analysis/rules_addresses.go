@@ -13,15 +13,8 @@ import (
 // waste gathers the time of some memory instructions, and if asked of the waits for them,
 // each by the fraction of its work that is needless.
 func (q *inquiry) waste(class wavetime.Class, needless map[record.Address]float64, withWaits bool) *claim {
-	return q.gather(new(claim), class, func(_ wavetime.SiteID, site *wavetime.Site) float64 {
-		if site.Wait == nil {
-			return needless[site.Address]
-		}
-		return allIf(withWaits) * q.weighCauses(site, class, func(_ *wavetime.CauseTotals, op *wavetime.Site) float64 { return needless[op.Address] })
-	})
+	return q.weighAccesses(class, func(site *wavetime.Site) float64 { return needless[site.Address] }, withWaits)
 }
-
-func (s *Site) address() record.Address { return record.Address{CodeObject: s.CodeObject, PC: s.PC} }
 
 // placeAt moves a finding to the instruction whose addresses are at fault.
 func placeAt(f *Finding, at *Site) *Finding {

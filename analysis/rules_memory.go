@@ -16,11 +16,16 @@ import (
 
 // accesses gathers the time of some memory instructions and, if asked, of the waits for them.
 func (q *inquiry) accesses(class wavetime.Class, chosen func(*wavetime.Site) bool, withWaits bool) *claim {
+	return q.weighAccesses(class, func(site *wavetime.Site) float64 { return allIf(chosen(site)) }, withWaits)
+}
+
+// weighAccesses is accesses for a fraction of each instruction's time.
+func (q *inquiry) weighAccesses(class wavetime.Class, weight func(*wavetime.Site) float64, withWaits bool) *claim {
 	return q.gather(new(claim), class, func(_ wavetime.SiteID, site *wavetime.Site) float64 {
 		if site.Wait == nil {
-			return allIf(chosen(site))
+			return weight(site)
 		}
-		return allIf(withWaits) * q.waitedFor(site, class, func(_ *wavetime.CauseTotals, op *wavetime.Site) bool { return chosen(op) })
+		return allIf(withWaits) * q.weighCauses(site, class, func(_ *wavetime.CauseTotals, op *wavetime.Site) float64 { return weight(op) })
 	})
 }
 

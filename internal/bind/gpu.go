@@ -2,7 +2,6 @@ package bind
 
 import (
 	"cmp"
-	"io"
 	"slices"
 
 	"github.com/attkit/attkit/internal/gpu"
@@ -55,13 +54,7 @@ func (b *matched) identifyGPU() {
 // chipInHeader returns the chip that the streams name, unless the machine is known to lack it.
 func (b *matched) chipInHeader() string {
 	for _, s := range b.dispatch.Streams {
-		raw, err := s.OpenRaw()
-		if err != nil {
-			continue
-		}
-		head, _ := io.ReadAll(io.LimitReader(raw, token.HeaderSize)) // reading the stream says what is wrong
-		raw.Close()
-		if target := token.TargetOf(head); target != 0 {
+		if target := token.TargetOf(s.Header()); target != 0 {
 			gpus := b.dispatch.Program.GPUs
 			if len(gpus) == 0 || slices.ContainsFunc(gpus, func(g source.GPU) bool { return g.Chip == target.String() }) {
 				return target.String()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/attkit/attkit/addresstable"
 	"github.com/attkit/attkit/internal/files"
+	"github.com/attkit/attkit/internal/token"
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/occupancy"
 	"github.com/attkit/attkit/record"
@@ -145,6 +146,17 @@ type Stream struct {
 	Events      int
 	// Spare, if set, is a raw stream as its viewer directory has it.
 	Spare *Stream
+}
+
+// Header returns as much of the raw stream's header as can be read. Reading the stream says what is wrong.
+func (s *Stream) Header() []byte {
+	raw, err := s.OpenRaw()
+	if err != nil {
+		return nil
+	}
+	defer raw.Close()
+	head, _ := io.ReadAll(io.LimitReader(raw, token.HeaderSize))
+	return head
 }
 
 // Raw reads the bytes that the GPU wrote.

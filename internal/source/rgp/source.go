@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -78,13 +77,7 @@ func openFile(search *source.Search, file *files.File, id int) (found []*source.
 
 // hasHeader reports whether a stream can be decoded. On gfx9 only ROCm's profilers write the header.
 func hasHeader(s *source.Stream) bool {
-	r, err := s.OpenRaw()
-	if err != nil {
-		return false
-	}
-	defer r.Close()
-	head, _ := io.ReadAll(io.LimitReader(r, token.HeaderSize))
-	_, err = token.Identify(head)
+	_, err := token.Identify(s.Header())
 	return err == nil
 }
 
