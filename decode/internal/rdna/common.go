@@ -1,81 +1,87 @@
 package rdna
 
 import (
+	"github.com/attkit/attkit/decode/internal/core"
 	"github.com/attkit/attkit/internal/token"
 	"github.com/attkit/attkit/record"
 )
 
 // common is the hot loop. It takes the frequent tokens, as token would, and stops
-// at any other. Its lengths and fields are constants: the processor can then go
-// on to the next token by predicting this one's kind, without waiting for a table.
+// at any other. Its lengths are constants: the processor can then go on to the
+// next token by predicting this one's kind, without waiting for a table.
 func (d *Decoder) common(limit int) {
 	w, s := d.window, &d.scanner
-	nibble, time := uint(s.Nibble), s.Now
-	for int(nibble) < limit {
-		word := w.Word(uint16(nibble / 2))
-		if nibble&1 != 0 {
-			word >>= 4
-		}
+	bit, end, time := 4*s.Nibble, 4*limit, s.Now
+	word := w.Word(uint16(bit>>3)) >> (bit & 7)
+plain:
+	for bit < end {
+		first := uint8(word)
+		time += d.deltas[first]
 		switch {
 		case word&7 == token.RDNAVALUPrefix:
-			time += int64(token.RDNAVALUDelta.Of(word))
-			slot, cycles := &d.slots[token.RDNASlot.Of(word)], 1+int64(token.RDNAVALUWide.Of(word))
-			if w := slot.running; w != nil && w.State == record.StateExec && w.Mark <= time && len(w.Insts) < cap(w.Insts) {
-				n := len(w.Insts)
-				w.Insts = w.Insts[:n+1]
-				inst := &w.Insts[n]
-				inst.Time, inst.Stall, inst.Duration, inst.Category = time, 0, cycles, record.CategoryVALU
-				w.Mark = time
+			if wave := d.slots[token.RDNASlot.Of(word)].running; runsOn(wave, time) {
+				addUnstalled(wave, time, record.CategoryVALU, int64(d.openings[first].length))
 			} else {
-				slot.issue(time, record.CategoryVALU, cycles)
+				d.slots[token.RDNASlot.Of(word)].issue(time, record.CategoryVALU, int64(d.openings[first].length))
 			}
-			nibble, word = nibble+3, word>>12
+			bit, word = bit+12, word>>12
 		case word&7 == token.RDNAInstPrefix:
-			op := &d.ops[uint8(d.instOp.Of(word))]
-			if op.effect != issues {
-				s.Nibble, s.Now = int(nibble), time
-				return
+			fields := word & (1<<20 - 1) >> (d.instSlot.low & 63) // the slot, then the op
+			slot, op := &d.slots[fields&31], &d.ops[uint8(fields>>5)]
+			cycles := int64(op.cycles) * int64(d.openings[first].length)
+			switch {
+			case op.effect == otherSIMD:
+				d.addOtherSIMD(op, time)
+			case op.effect != issues:
+				time -= d.deltas[first]
+				break plain
+			case runsOn(slot.running, time):
+				addUnstalled(slot.running, time, op.category, cycles)
+				slot.cutAt = max(slot.cutAt, time+cycles+cutMargin)
+			default:
+				slot.issue(time, op.category, cycles)
 			}
-			time += int64(d.instDelta.Of(word))
-			d.slots[d.instSlot.Of(word)&31].issue(time, op.category, int64(op.cycles)<<(d.instWide.Of(word)&1))
-			nibble, word = nibble+5, word>>20
-		case word&token.RDNAExecPrefix == token.RDNAExecPrefix:
+			bit, word = bit+20, word>>20
+		case d.openings[first].route == toTrailer:
+			bit, word = bit+8, word>>8
 		case word&31 == token.RDNAReadyPrefix:
-			time += int64(token.RDNAMaskDelta.Of(word))
-			nibble += 6
-			if int(nibble) > d.readyTaken {
+			if (bit+24)>>2 > d.readyTaken {
 				d.ready(word, time)
 			}
-			word >>= 24
+			bit, word = bit+24, word>>24
 		case word&15 == token.RDNAImmedPrefix:
-			time += int64(token.RDNAShortDelta.Of(word))
-			nibble += 3
-			d.takeReadyAhead(int(nibble), time)
+			if d.lateReady {
+				d.takeReadyAhead((bit+12)>>2, time)
+			}
 			d.slots[token.RDNASlot.Of(word)].immediate(time)
-			word >>= 12
-		case word&15 == token.RDNATimePrefix:
-			time += int64(token.RDNATimeDelta.Of(word)) + token.RDNATimeBias
-			nibble, word = nibble+2, word>>8
+			bit, word = bit+12, word>>12
 		case word&15 == token.RDNARegPrefix:
-			time += int64(token.RDNAShortDelta.Of(word))
-			d.register(load(w, int(nibble)))
-			nibble += 16
-			continue
+			d.register(load(w, bit>>2))
+			bit += 64 // the word does not reach its trailer, and shows none
 		case word&127 == token.RDNAMiscPrefix && token.RDNAMiscFlags.Of(word)&^d.ignoredFlags == 0:
 			time += int64(token.RDNAMiscDelta.Of(word))
-			nibble, word = nibble+6, word>>24
-		case word&15 != 0 || uint8(word) == 0:
-			s.Nibble, s.Now = int(nibble), time
-			return
+			bit, word = bit+24, word>>24
+		case word&15 != 0 || uint16(word) == 0: // the scanner is quicker on long padding
+			break plain
 		}
-		// The word still holds what usually follows: padding, and an EXEC token.
-		if word&15 == 0 {
-			nibble, word = nibble+1, word>>4
-		}
-		if word&token.RDNAExecPrefix == token.RDNAExecPrefix {
-			time += int64(token.RDNAExecDelta.Of(word))
-			nibble += 2
-		}
+		skipped := int(trailers.bits[word&0xFFF])
+		time += int64(trailers.deltas[word&0xFFF])
+		word = w.Word(uint16(bit>>3)) >> ((bit&7 + skipped) & 63)
+		bit += skipped
 	}
-	s.Nibble, s.Now = int(nibble), time
+	s.Nibble, s.Now = bit>>2, time
+}
+
+// runsOn reports whether a wave is executing, and has room for an instruction at a time.
+func runsOn(w *core.Wave, time int64) bool {
+	return w != nil && w.State == record.StateExec && w.Mark <= time && len(w.Insts) < cap(w.Insts)
+}
+
+// addUnstalled is slot.issue for a wave that runs on, except that it leaves the cut time.
+func addUnstalled(w *core.Wave, time int64, category record.Category, cycles int64) {
+	n := len(w.Insts)
+	w.Insts = w.Insts[:n+1]
+	inst := &w.Insts[n]
+	inst.Time, inst.Stall, inst.Duration, inst.Category = time, 0, cycles, category
+	w.Mark = time
 }

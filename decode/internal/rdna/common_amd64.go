@@ -39,31 +39,7 @@ const (
 // The assembly finds a slot by shifting, and an op and a shape by scaling.
 var _, _, _ = [1]struct{}{}[unsafe.Sizeof(slot{})-32], [1]struct{}{}[unsafe.Sizeof(op{})-8], [1]struct{}{}[unsafe.Sizeof(shape{})-4]
 
-var _, _ = [1]struct{}{}[unsafe.Sizeof(opening{})-4], [1]struct{}{}[unsafe.Sizeof(trailer{})-2]
-
-// A trailer is the padding, EXEC and TIME tokens that lie wholly within 12 bits. They
-// follow most tokens, in no order that could be predicted.
-//
-//nolint:unused // the assembly uses what Go does not
-type trailer struct{ bits, delta uint8 }
-
-//nolint:unused // the assembly reads it
-var trailers = func() (table [1 << 12]trailer) {
-	for i := range table {
-		for t := &table[i]; t.bits < 12; t.bits += 4 {
-			word := uint64(i) >> t.bits
-			if word&15 == 0 {
-				continue
-			}
-			delta, ok := trailerDelta(word)
-			if !ok || t.bits == 8 {
-				break
-			}
-			t.bits, t.delta = t.bits+4, t.delta+delta
-		}
-	}
-	return table
-}()
+var _ = [1]struct{}{}[unsafe.Sizeof(opening{})-4]
 
 // The layout that wave_amd64.h relies on. A false line is an index out of range.
 func _(w core.Wave) {

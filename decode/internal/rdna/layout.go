@@ -70,7 +70,7 @@ func newLayout(format *token.Format) *layout {
 	}
 }
 
-// An opening is what a token's first byte tells the assembly.
+// An opening is what a token's first byte tells the hot loop.
 type opening struct {
 	route route
 	// length is the factor on an instruction's cycles: 2 for a wide one.
@@ -78,7 +78,7 @@ type opening struct {
 	_            uint8
 }
 
-// A route is the part of the assembly that takes a token.
+// A route is the part of the hot loop that takes a token.
 type route uint8
 
 const (
@@ -124,6 +124,27 @@ func openingsOf(format *token.Format) (openings [256]opening, deltas [256]int64)
 	}
 	return openings, deltas
 }
+
+// A trailer is the padding, EXEC and TIME tokens that lie wholly within 12 bits. They
+// follow most tokens, in no order that could be predicted.
+type trailerTable struct{ bits, deltas [1 << 12]uint8 }
+
+var trailers = func() (t trailerTable) {
+	for i := range t.bits {
+		for ; t.bits[i] < 12; t.bits[i] += 4 {
+			word := uint64(i) >> t.bits[i]
+			if word&15 == 0 {
+				continue
+			}
+			delta, ok := trailerDelta(word)
+			if !ok || t.bits[i] == 8 {
+				break
+			}
+			t.bits[i], t.deltas[i] = t.bits[i]+4, t.deltas[i]+delta
+		}
+	}
+	return t
+}()
 
 // trailerDelta returns the delta of an EXEC or TIME token.
 func trailerDelta(word uint64) (delta uint8, ok bool) {

@@ -141,9 +141,7 @@ func (d *Decoder) apply(s *slot, op *op, cycles, time int64) {
 	case waits:
 		s.immediate(time)
 	case otherSIMD:
-		info := &d.Batch.Info
-		d.Batch.OtherSIMD = append(d.Batch.OtherSIMD,
-			record.OtherSIMD{Time: time, Duration: int64(op.cycles), SA: info.TracedSA, CU: info.TracedCU, Category: op.category})
+		d.addOtherSIMD(op, time)
 	case traps:
 		if s.wave != nil {
 			s.trap(time)
@@ -159,6 +157,13 @@ func (d *Decoder) apply(s *slot, op *op, cycles, time int64) {
 			s.cutAt = max(s.cutAt, time)
 		}
 	}
+}
+
+func (d *Decoder) addOtherSIMD(op *op, time int64) {
+	b, n := &d.Batch, len(d.Batch.OtherSIMD)
+	b.OtherSIMD = append(b.OtherSIMD, record.OtherSIMD{})
+	r := &b.OtherSIMD[n] // set in place, as in Track.Add
+	r.Time, r.Duration, r.SA, r.CU, r.Category = time, int64(op.cycles), b.Info.TracedSA, b.Info.TracedCU, op.category
 }
 
 // trap suspends the slot's wave until it returns from the handler.

@@ -6,41 +6,42 @@ import "github.com/attkit/attkit/record"
 // known, and returns the index and the cursor at which it stopped.
 func followLinks(insts []record.Instruction, i int, nodes []node, cursor record.CodeID) (int, record.CodeID) {
 	for ; i < len(insts); i++ {
-		var done int
-		done, cursor = followPlainLinks(insts[i:], nodes, cursor)
-		if i += done; i == 0 || i+1 >= len(insts) {
-			break
+		// Instructions are mostly numbered in a row. Branches that predict so spare
+		// each step the wait for the load before it.
+		for i+4 < len(insts) && int(cursor)+4 < len(nodes) {
+			four, row := (*[4]record.Instruction)(insts[i:i+4]), (*[4]node)(nodes[cursor:int(cursor)+4])
+			if !leadsOn(&four[0], &row[0], cursor) {
+				break
+			}
+			if i, cursor = i+1, cursor+1; !leadsOn(&four[1], &row[1], cursor) {
+				break
+			}
+			if i, cursor = i+1, cursor+1; !leadsOn(&four[2], &row[2], cursor) {
+				break
+			}
+			if i, cursor = i+1, cursor+1; !leadsOn(&four[3], &row[3], cursor) {
+				break
+			}
+			i, cursor = i+1, cursor+1
 		}
 		inst := &insts[i]
 		next := nodes[cursor][inst.Category&15]
-		if next == 0 {
-			break
+		if next <= 0 {
+			if next == 0 || i == 0 || i+1 == len(insts) {
+				break
+			}
+			retimeScaled(inst, insts[i-1].End(), insts[i+1].Time)
+			next = -next
 		}
-		retimeScaled(inst, insts[i-1].End(), insts[i+1].Time)
-		inst.Code, cursor = cursor, record.CodeID(-next)
+		inst.Code, cursor = cursor, record.CodeID(next)
 	}
 	return i, cursor
 }
 
-// followPlainLinks returns how many instructions had a plain link.
-// Inlined, it would share its registers with its caller's loop.
-//
-//go:noinline
-func followPlainLinks(insts []record.Instruction, nodes []node, cursor record.CodeID) (int, record.CodeID) {
-	at := uint(cursor)
-	for i := range insts {
-		next := nodes[at][insts[i].Category&15]
-		insts[i].Code = record.CodeID(at)
-		// Instructions are mostly numbered in a row. A branch that predicts so
-		// spares each step the wait for the load before it.
-		if at++; uint(next) != at {
-			if next <= 0 {
-				return i, record.CodeID(at - 1)
-			}
-			at = uint(next)
-		}
-	}
-	return len(insts), record.CodeID(at)
+// leadsOn stitches an instruction, and reports whether it has a plain link to the next in the row.
+func leadsOn(inst *record.Instruction, at *node, id record.CodeID) bool {
+	inst.Code = id
+	return at[inst.Category&15] == link(id+1)
 }
 
 // retimeScaled accounts for the issue slot in which a scaled matrix instruction
