@@ -148,7 +148,7 @@ func TestZeroRuns(t *testing.T) {
 		} {
 			damaged := slices.Clone(stream)
 			clear(damaged[c.at : c.at+c.length])
-			decodeBothWays(t, damaged, options)
+			decodeEveryWay(t, damaged, options)
 			r := decodeBytes(t, damaged, options)
 			require.Equal(t, record.Damaged, r.kinds()[0], c)
 			require.Contains(t, r.Diagnostics[0].Message, "all zero (runs: 1,", c)
@@ -171,7 +171,7 @@ func TestImpossibleClockStepsAreLeftOut(t *testing.T) {
 		w := s.Start(100, slot0)
 		w.Issue(120, salu)
 		finish(generation, w, play(w, 200+step, valu))
-		decodeBothWays(t, s.Bytes(), decode.Options{})
+		decodeEveryWay(t, s.Bytes(), decode.Options{})
 		r := decodeBytes(t, s.Bytes(), program(t, generation, aSALU, aVALU, "s_endpgm"))
 		r.requireOnly(t, record.Damaged, "impossible steps of the clock")
 		assert.Equal(t, []bool{true}, r.broken())

@@ -201,11 +201,11 @@ func fuzzFamily(f *testing.F, family []int) {
 		header := s.Bytes()[:8]
 		if which >= 240 { // the padding puts a batch's end among the tokens
 			before, after := make([]byte, 60<<10-len(tokens)%4096/4*2), make([]byte, 8192)
-			decodeBothWays(t, slices.Concat(header, before, tokens, after), programs[generation])
+			decodeEveryWay(t, slices.Concat(header, before, tokens, after), programs[generation])
 			return
 		}
 		stream := slices.Concat(header, tokens, make([]byte, 1+which%2*31))
-		decodeBothWays(t, stream, programs[generation])
+		decodeEveryWay(t, stream, programs[generation])
 		for _, err := range decode.Tokens(bytes.NewReader(stream)) {
 			if err != nil {
 				t.Fatal(err)

@@ -8,18 +8,16 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/attkit/attkit/decode"
-	"github.com/attkit/attkit/internal/testkit/asmtest"
 	"github.com/attkit/attkit/internal/token"
 	"github.com/attkit/attkit/internal/token/encode"
 	"github.com/attkit/attkit/record"
 )
 
-var soups = flag.Uint64("soups", 12, "number of random streams of each generation on which to compare assembly and Go")
+var soups = flag.Uint64("soups", 12, "number of random streams of each generation on which to compare the loops")
 
 // Tokens in any order, closely timed, reach the cases that hardware rarely makes.
-func TestAssemblyEqualsGoOnTokenSoup(t *testing.T) {
-	asmtest.Need(t)
-	eachSoup(t, decodeBothWays)
+func TestEveryLoopAgreesOnTokenSoup(t *testing.T) {
+	eachSoup(t, decodeEveryWay)
 }
 
 func TestTokenSoupGivesSoundBatches(t *testing.T) {

@@ -24,6 +24,10 @@ const Lookahead = 1 << 12
 // much earlier, so that it neither reads past the data nor decides where a batch ends.
 const Overrun = 72
 
+// TokenByToken turns the hot loops off. What is left defines the result, and tests set
+// it to compare the two.
+var TokenByToken bool
+
 // A Window is a piece of a stream. Zero bytes follow the data, so a load at any
 // offset is in range.
 type Window struct {

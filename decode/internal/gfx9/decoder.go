@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/attkit/attkit/decode/internal/core"
-	"github.com/attkit/attkit/internal/assembly"
 	"github.com/attkit/attkit/internal/token"
 	"github.com/attkit/attkit/record"
 )
@@ -55,10 +54,8 @@ func (d *Decoder) Decode(w *core.Window) int {
 	limit := w.Limit()
 	hotLimit := limit - core.Overrun
 	for pos < limit && !d.Faults.Abandoned {
-		if assembly.Enabled {
+		if !core.TokenByToken {
 			pos = d.staged(w, pos, hotLimit)
-		} else {
-			pos = d.common(w, pos, hotLimit)
 		}
 		word := w.Word(uint16(pos))
 		if pos >= limit || pos+sizeOf(word) > w.Len || d.Faults.Abandoned {

@@ -5,11 +5,20 @@ package gfx9
 import (
 	"unsafe"
 
-	"github.com/attkit/attkit/internal/token"
+	"github.com/attkit/attkit/internal/assembly"
 	"github.com/attkit/attkit/record"
 )
 
-// A fastSlot is a slot as takeInsts sees it. While it is open, its wave is executing
+//go:noescape
+func frameTokensAssembly(s *stretch, first *byte, words int) int
+
+//go:noescape
+func queueStatusesAssembly(s *stretch, first *byte)
+
+//go:noescape
+func takeInstsAssembly(s *stretch, first *byte, phase *uint64, from int, barrier uint16) int
+
+// A fastSlot is a slot as takeInstsAssembly sees it. While it is open, its wave is executing
 // with nothing pending, and these fields stand in for the wave's.
 //
 // It holds addresses within the wave's slices as uintptrs, which the collector neither
@@ -21,7 +30,7 @@ type fastSlot struct {
 	inst, instLimit, segment, segmentLimit uintptr
 	// ready is the end of the last instruction.
 	ready int64
-	// since and mark are the wave's Since and Mark, though issues raise Mark only in catchUp.
+	// since and mark are the wave's Since and Mark, though issues raise Mark only in close.
 	since, mark int64
 	// message is a copy of the slot's.
 	message int64
@@ -33,8 +42,8 @@ var _ = [1]struct{}{}[unsafe.Sizeof(fastSlot{})-64]
 // open hands a slot to the assembly, if its state is plain.
 func (s *stretch) open(i uint8, from *slot) {
 	fast, first, w := &s.fastSlots[i&63], &s.firsts[i&63], from.running
-	if *first == endOfQueue || w == nil || from.backlog != 0 || from.refused != never || w.State != record.StateExec ||
-		len(w.Insts) == 0 || len(w.States) == 0 || w.States[len(w.States)-1].State == record.StateExec {
+	if !assembly.Enabled || *first == endOfQueue || w == nil || from.backlog != 0 || from.refused != never ||
+		w.State != record.StateExec || len(w.Insts) == 0 || len(w.States) == 0 || w.States[len(w.States)-1].State == record.StateExec {
 		return
 	}
 	last := w.Last()
@@ -56,12 +65,8 @@ func extendTo[T any](list *[]T, end uintptr) {
 	*list = (*list)[:(end-addressIn(*list, 0))/unsafe.Sizeof((*list)[0])]
 }
 
-// catchUp takes a slot back, and gives it the statuses from before a position.
-//
-// A busy wave issues again before each INST token, so it would always have an
-// instruction pending and its fastSlot would never open. If a plain INST token is at
-// the position, a last status that makes no difference to it is therefore left.
-func (s *stretch) catchUp(i uint8, to *slot, position uint16, plainInst bool) {
+// close takes a slot back from the assembly.
+func (s *stretch) close(i uint8, to *slot) {
 	fast := &s.fastSlots[i&63]
 	if w := to.wave; fast.instLimit != 0 && fast.inst != addressIn(w.Insts, len(w.Insts)) {
 		extendTo(&w.Insts, fast.inst)
@@ -70,36 +75,19 @@ func (s *stretch) catchUp(i uint8, to *slot, position uint16, plainInst bool) {
 		w.Since, w.Mark = fast.since, max(fast.mark, last.Time+last.Stall)
 	}
 	fast.instLimit = 0
-	for q := &s.firsts[i&63]; q.position() < position; *q = s.queued[q.next] {
-		if plainInst && to.backlog == 1 && q.status() != token.Gfx9Immediate &&
-			s.queued[q.next].position() > position && !overlaps(to.wave.Insts, to.wave.Last().Time) {
-			return
-		}
-		to.status(q.status(), s.timeAt(q.position()))
-	}
 }
 
-// An instTable is indexed by an INST token's kind and SIMD, for one phase.
+// setBits lists the bits that are set in each byte, for frameTokensAssembly.
 //
-//nolint:unused // the assembly uses what Go does not
-type instTable struct {
-	// kinds has an instruction's Code and Category, as they lie in memory. It is 0
-	// unless the kind is plain.
-	kinds [128]uint64
-	// allowances is in units of Gfx9DeltaUnit.
-	allowances [128]int64
-}
-
 //nolint:unused // the assembly reads it
-var instTables = func() (tables [4]instTable) {
-	for phase := range tables {
-		for i := range 128 {
-			number, simd := i>>2, i&3
-			if kind := instKinds[number]; kind.plain {
-				tables[phase].kinds[i] = uint64(number) | uint64(kind.category)<<32
-				tables[phase].allowances[i] = int64(kind.allowance[(phase+simd)&3]) / token.Gfx9DeltaUnit
+var setBits = func() (lists [256][8]uint8) {
+	for value := range lists {
+		list := lists[value][:0]
+		for bit := range uint8(8) {
+			if value>>bit&1 != 0 {
+				list = append(list, bit)
 			}
 		}
 	}
-	return tables
+	return lists
 }()

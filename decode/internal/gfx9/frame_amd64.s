@@ -3,7 +3,7 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// The first stage of staged_amd64.go.
+// The first stage of staged.go.
 
 // A block's times cannot overflow if it begins at this one or before.
 #define LATEST_BEGIN $(0xFFFF-32*255)
@@ -79,8 +79,8 @@
 // SI first byte, DX position, R13 limit, R10 and R11 the ends of issues and insts,
 // R12 the number of others, Y14 the clock, Y7 the ISSUE tokens of the last 16 words
 //
-// func frameTokens(s *stretch, first *byte, words int) int
-TEXT ·frameTokens(SB), NOSPLIT, $16-32
+// func frameTokensAssembly(s *stretch, first *byte, words int) int
+TEXT ·frameTokensAssembly(SB), NOSPLIT, $16-32
 	MOVQ s+0(FP), R9
 	MOVQ first+8(FP), SI
 	MOVQ words+16(FP), R13

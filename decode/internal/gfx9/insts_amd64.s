@@ -4,13 +4,14 @@
 #include "textflag.h"
 #include "record_amd64.h"
 
-// The last stage of staged_amd64.go: the plain cases of slot.status,
+// The last stage of staged.go: the plain cases of slot.status,
 // slot.immediate and Decoder.inst. Every test for a case that is not plain comes
 // before the first store, so that Go can take the token over.
 //
 // R9 stretch, SI first byte, R11 begin, R10 the phase's table, R13 index, R15 zero
 // CX position, AX token, DX 8 times its slot, DI the key of its first status, BX the link to the next
 
+#define queued_key   4
 #define Slot(field)  (stretch_fastSlots+field)(R9)(DX*8)
 #define First(field) (stretch_firsts+field)(R9)(DX*1)
 #define Following    stretch_queued(R9)(BX*8)
@@ -19,6 +20,7 @@
 #define four         0(SP)
 #define FirstRefusal 8(SP)
 #define LastRefusal  16(SP)
+#define Ahead        24(SP)
 
 #define PHASE_TABLE(phase) \
 	ANDL  $3, phase;               \
@@ -106,8 +108,8 @@
 	ADDQ    $16, next;                    \
 	MOVQ    next, Slot(fastSlot_segment)
 
-// func takeInsts(s *stretch, first *byte, phase *uint64, from int, barrier uint16) int
-TEXT ·takeInsts(SB), NOSPLIT, $24-48
+// func takeInstsAssembly(s *stretch, first *byte, phase *uint64, from int, barrier uint16) int
+TEXT ·takeInstsAssembly(SB), NOSPLIT, $32-48
 	MOVQ s+0(FP), R9
 	MOVQ first+8(FP), SI
 	MOVQ stretch_begin(R9), R11
@@ -119,10 +121,15 @@ TEXT ·takeInsts(SB), NOSPLIT, $24-48
 	XORL R15, R15
 
 	MOVWLZX stretch_insts(R9)(R13*2), CX
+	MOVWLZX (SI)(CX*2), AX
+	MOVQ    AX, Ahead
 	PCALIGN $64
 
 token:
-	MOVWLZX (SI)(CX*2), AX
+	MOVQ    Ahead, AX
+	MOVWLZX (stretch_insts+2)(R9)(R13*2), DX
+	MOVWLZX (SI)(DX*2), DX
+	MOVQ    DX, Ahead
 	RORXL   $2, AX, DX
 	ANDL    $(63*8), DX
 

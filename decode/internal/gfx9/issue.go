@@ -29,7 +29,7 @@ type instKind struct {
 	// allowance is how many cycles after its ISSUE the INST token comes if the instruction
 	// takes the least time, in each phase of the issue rotation.
 	allowance [4]uint8
-	// plain kinds need nothing but tnextRefusal category.
+	// plain kinds need nothing but their category.
 	plain bool
 }
 

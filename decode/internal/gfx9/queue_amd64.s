@@ -3,10 +3,8 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// The second stage of staged_amd64.go. How many statuses a token has cannot be
+// The second stage of staged.go. How many statuses a token has cannot be
 // predicted, so each is taken to have two, and eight tokens are unpacked at once.
-
-#define LOW_STATUS_BITS 0x05555500
 
 // The place of each token's status among a group's eight, as VPUNPCK leaves them.
 DATA places<>+0(SB)/8, $0x0807040306050201
@@ -54,8 +52,8 @@ GLOBL places<>(SB), RODATA|NOPTR, $8
 
 // SI first byte, R10 the group's positions, R11 its places, R12 its issueGroup
 //
-// func queueStatuses(s *stretch, first *byte)
-TEXT ·queueStatuses(SB), NOSPLIT, $8-16
+// func queueStatusesAssembly(s *stretch, first *byte)
+TEXT ·queueStatusesAssembly(SB), NOSPLIT, $8-16
 	MOVQ s+0(FP), R9
 	MOVQ first+8(FP), SI
 	LEAQ stretch_issues(R9), R10
@@ -72,7 +70,7 @@ TEXT ·queueStatuses(SB), NOSPLIT, $8-16
 	JEQ  unpacked
 
 	CONSTANT(0xC0000000, X7, Y7)
-	CONSTANT(LOW_STATUS_BITS, X8, Y8)
+	CONSTANT(const_lowStatusBits, X8, Y8)
 	CONSTANT(127, X9, Y9)
 	CONSTANT(28, X10, Y10) // the bit that an eleventh slot would have
 	CONSTANT(0x60, X11, Y11)
@@ -157,7 +155,7 @@ token:
 	RORXL   $1, AX, BX
 	ORL     AX, BX
 	NOTL    AX
-	ANDL    $LOW_STATUS_BITS, BX
+	ANDL    $const_lowStatusBits, BX
 	JEQ     next
 
 status:

@@ -42,7 +42,7 @@ func (d *Decoder) Decode(w *core.Window) int {
 	hotLimit := limit - 2*core.Overrun
 	for s.Nibble < limit && !d.Faults.Abandoned {
 		switch {
-		case s.continued || d.afterLoss:
+		case s.continued || d.afterLoss || core.TokenByToken:
 		case assembly.Enabled:
 			commonAssembly(d, hotLimit)
 		default:

@@ -111,6 +111,15 @@ func (t *Track) Enter(state record.State, time int64) {
 	}
 }
 
+// AddStall is Enter with StateStall at one time and StateExec at another, for a wave that is executing.
+func (t *Track) AddStall(from, to int64) {
+	from = max(t.Mark, from)
+	to = max(from, to)
+	t.extend(record.StateExec, from-t.Since)
+	t.extend(record.StateStall, to-from)
+	t.Since, t.Mark = to, to
+}
+
 // CloseSegment brings States up to the mark.
 func (t *Track) CloseSegment() {
 	t.extend(t.State, t.Mark-t.Since)

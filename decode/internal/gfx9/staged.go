@@ -1,9 +1,8 @@
-//go:build !purego
-
 package gfx9
 
 import (
 	"github.com/attkit/attkit/decode/internal/core"
+	"github.com/attkit/attkit/internal/assembly"
 	"github.com/attkit/attkit/internal/token"
 )
 
@@ -17,26 +16,11 @@ import (
 //
 // A status changes nothing but its own wave, so it can wait in the queue until
 // another token touches that wave. For any token but a plain INST, the slot first
-// catches up, and the Go code then finds it as if it had been given every token.
-
-// frameTokens takes about that many words, or stops early at a time reset or when
-// a list is full. It returns how many it took, which is 0 only at a reset.
+// catches up, and Decoder.token then finds it as if it had been given every token.
 //
-//go:noescape
-func frameTokens(s *stretch, first *byte, words int) int
+// Each stage exists in Go and in assembly.
 
-// queueStatuses fills the queues, which must be empty, from s.issues.
-//
-//go:noescape
-func queueStatuses(s *stretch, first *byte)
-
-// takeInsts takes s.insts from an index on, and returns the index of the first that
-// is not plain, or not before the barrier.
-//
-//go:noescape
-func takeInsts(s *stretch, first *byte, phase *uint64, from int, barrier uint16) int
-
-// staged does the work of common, and also takes the other tokens. It stops at a time reset.
+// staged takes the tokens up to about a limit, or to a time reset, and returns the offset of the next.
 func (d *Decoder) staged(w *core.Window, pos, limit int) int {
 	if pos >= limit {
 		return pos
@@ -44,7 +28,12 @@ func (d *Decoder) staged(w *core.Window, pos, limit int) int {
 	s := stretches.Get().(*stretch)
 	defer stretches.Put(s)
 	for pos < limit && !isReset(w.Word(uint16(pos))) && !d.Faults.Abandoned {
-		words := frameTokens(s, &w.Bytes[pos], min(stretchWords, (limit-pos+1)/2))
+		words := min(stretchWords, (limit-pos+1)/2)
+		if assembly.Enabled {
+			words = frameTokensAssembly(s, &w.Bytes[pos], words)
+		} else {
+			words = s.frameTokens(w, pos, words)
+		}
 		s.begin = d.clock.Now
 		words = d.takeStretch(s, w, pos, words)
 		d.clock.Now = s.timeAt(uint16(words - 1))
@@ -58,7 +47,11 @@ func (d *Decoder) takeStretch(s *stretch, w *core.Window, pos, words int) int {
 	if s.issueCount == 0 {
 		return d.takeTokens(s, w, pos, words)
 	}
-	queueStatuses(s, &w.Bytes[pos])
+	if assembly.Enabled {
+		queueStatusesAssembly(s, &w.Bytes[pos])
+	} else {
+		s.queueStatuses(w, pos)
+	}
 	active := make([]uint8, 0, slotCount)
 	for _, i := range &everySlot {
 		if s.firsts[i&63] != endOfQueue {
@@ -74,7 +67,7 @@ func (d *Decoder) takeStretch(s *stretch, w *core.Window, pos, words int) int {
 	return words
 }
 
-// takeTokens gives the Go code, in order, the other tokens and the INST tokens that
+// takeTokens gives Decoder.token, in order, the other tokens and the INST tokens that
 // are not plain. The plain ones run ahead of any token that cannot affect them.
 func (d *Decoder) takeTokens(s *stretch, w *core.Window, pos, words int) int {
 	end := uint16(words)
@@ -86,8 +79,12 @@ func (d *Decoder) takeTokens(s *stretch, w *core.Window, pos, words int) int {
 			continue
 		}
 		for done := false; !done; {
-			if s.insts[inst] < barrier {
-				inst = takeInsts(s, &w.Bytes[pos], &d.phase, inst, barrier)
+			switch {
+			case s.insts[inst] >= barrier:
+			case assembly.Enabled:
+				inst = takeInstsAssembly(s, &w.Bytes[pos], &d.phase, inst, barrier)
+			default:
+				inst = d.takeInsts(s, w, pos, uint16(inst), barrier)
 			}
 			position := min(s.insts[inst], barrier)
 			for ; s.others[other] < position; other++ {
@@ -121,7 +118,7 @@ func (d *Decoder) isElsewhere(word uint64) bool {
 	return token.Gfx9CU.Of(word) != uint64(d.Batch.Info.TracedCU) && token.Gfx9Slot.Of(word) < token.Gfx9Slots
 }
 
-// takeInOrder gives a token to the Go code, after the statuses that it depends on.
+// takeInOrder gives a token to Decoder.token, after the statuses that it depends on.
 func (d *Decoder) takeInOrder(s *stretch, w *core.Window, pos int, position uint16) {
 	pos += 2 * int(position)
 	word := w.Word(uint16(pos))
@@ -132,6 +129,22 @@ func (d *Decoder) takeInOrder(s *stretch, w *core.Window, pos int, position uint
 	d.token(w, pos, word, s.timeAt(position))
 	for _, i := range touched {
 		s.open(i, &d.slots[i])
+	}
+}
+
+// catchUp gives a slot the statuses from before a position.
+//
+// A busy wave issues again before each INST token, so it would always have an
+// instruction pending and never be plain. If a plain INST token is at
+// the position, a last status that makes no difference to it is therefore left.
+func (s *stretch) catchUp(i uint8, to *slot, position uint16, plainInst bool) {
+	s.close(i, to)
+	for q := &s.firsts[i&63]; q.position() < position; *q = s.queued[q.next()] {
+		if plainInst && to.backlog == 1 && q.status() != token.Gfx9Immediate &&
+			s.queued[q.next()].position() > position && !overlaps(to.wave.Insts, to.wave.Last().Time) {
+			return
+		}
+		to.status(q.status(), s.timeAt(q.position()))
 	}
 }
 
