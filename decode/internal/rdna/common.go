@@ -64,8 +64,8 @@ plain:
 		case word&15 != 0 || uint16(word) == 0: // the scanner is quicker on long padding
 			break plain
 		}
-		skipped := int(trailers.bits[word&0xFFF])
-		time += int64(trailers.deltas[word&0xFFF])
+		skipped := int(trailers[word&0xFFF].bits)
+		time += int64(trailers[word&0xFFF].delta)
 		word = w.Word(uint16(bit>>3)) >> ((bit&7 + skipped) & 63)
 		bit += skipped
 	}

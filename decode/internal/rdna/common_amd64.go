@@ -39,7 +39,7 @@ const (
 // The assembly finds a slot by shifting, and an op and a shape by scaling.
 var _, _, _ = [1]struct{}{}[unsafe.Sizeof(slot{})-32], [1]struct{}{}[unsafe.Sizeof(op{})-8], [1]struct{}{}[unsafe.Sizeof(shape{})-4]
 
-var _ = [1]struct{}{}[unsafe.Sizeof(opening{})-4]
+var _, _ = [1]struct{}{}[unsafe.Sizeof(opening{})-4], [1]struct{}{}[unsafe.Sizeof(trailer{})-2]
 
 // The layout that wave_amd64.h relies on. A false line is an index out of range.
 func _(w core.Wave) {

@@ -51,8 +51,8 @@
 	LOAD(BX, R14);                      \
 	SHRQ    $bits, AX;                  \
 	ANDL    $0xFFF, AX;                 \
-	MOVBLZX trailerTable_bits(BP)(AX*1), CX; \
-	MOVBLZX trailerTable_deltas(BP)(AX*1), DX; \
+	MOVBLZX trailer_bits(BP)(AX*2), CX; \
+	MOVBLZX trailer_delta(BP)(AX*2), DX; \
 	SHRXQ   CX, R14, AX;                \
 	ADDL    CX, BX;                     \
 	ADDQ    DX, R8;                     \

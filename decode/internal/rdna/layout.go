@@ -127,23 +127,23 @@ func openingsOf(format *token.Format) (openings [256]opening, deltas [256]int64)
 
 // A trailer is the padding, EXEC and TIME tokens that lie wholly within 12 bits. They
 // follow most tokens, in no order that could be predicted.
-type trailerTable struct{ bits, deltas [1 << 12]uint8 }
+type trailer struct{ bits, delta uint8 }
 
-var trailers = func() (t trailerTable) {
-	for i := range t.bits {
-		for ; t.bits[i] < 12; t.bits[i] += 4 {
-			word := uint64(i) >> t.bits[i]
+var trailers = func() (table [1 << 12]trailer) {
+	for i := range table {
+		for t := &table[i]; t.bits < 12; t.bits += 4 {
+			word := uint64(i) >> t.bits
 			if word&15 == 0 {
 				continue
 			}
 			delta, ok := trailerDelta(word)
-			if !ok || t.bits[i] == 8 {
+			if !ok || t.bits == 8 {
 				break
 			}
-			t.bits[i], t.deltas[i] = t.bits[i]+4, t.deltas[i]+delta
+			t.bits, t.delta = t.bits+4, t.delta+delta
 		}
 	}
-	return t
+	return table
 }()
 
 // trailerDelta returns the delta of an EXEC or TIME token.
