@@ -20,6 +20,9 @@ type WaitTotals struct {
 	// Classes divides the wait's own time.
 	Classes ClassCycles
 	Causes  []CauseTotals
+
+	// latest is the entry of Causes that last was the only cause, or nil.
+	latest *CauseTotals
 }
 
 // CauseTotals sums the executions of a wait that one site was a cause of.
@@ -30,6 +33,10 @@ type CauseTotals struct {
 	Hits, Stall int64
 	// Cycles and Instructions sum the distances from the cause to the wait.
 	Cycles, Instructions int64
+
+	// code and class are the site's, once it has been the only cause.
+	code  record.CodeID
+	class Class
 }
 
 func (t *WaitTotals) cause(site SiteID) *CauseTotals {
@@ -38,26 +45,53 @@ func (t *WaitTotals) cause(site SiteID) *CauseTotals {
 			return &t.Causes[i]
 		}
 	}
-	t.Causes = append(t.Causes, CauseTotals{Site: site})
+	t.Causes, t.latest = append(t.Causes, CauseTotals{Site: site}), nil
 	return &t.Causes[len(t.Causes)-1]
+}
+
+// chargeNone takes an execution of a wait that has no known cause.
+func (k *Kernel) chargeNone(st *Step, inst *record.Instruction, blind bool) {
+	id, totals := causeNothing, k.Sites[st.Site].Wait
+	if blind {
+		id = causeUnknown
+	}
+	c := totals.cause(id)
+	c.Hits++
+	c.Stall += inst.Stall
+	st.Class = k.Sites[id].Class
+	totals.Classes[st.Class] += st.End - st.Begin
+}
+
+// chargeOne is charge for a wait with one cause.
+func (k *Kernel) chargeOne(st *Step, op *Op, inst *record.Instruction, index int64) {
+	totals := k.Sites[st.Site].Wait
+	c := totals.latest
+	if c == nil || c.code != op.Code {
+		c = totals.cause(k.SiteOf.Get(op.Code))
+		c.code, c.class, totals.latest = op.Code, k.Sites[c.Site].Class, c
+	}
+	st.Class = c.class
+	totals.Classes[c.class] += st.End - st.Begin
+	if inst.Stall > issueSlot {
+		k.latencies[c.class].add(inst.Time + inst.Stall - op.Issued)
+	}
+	c.add(op, inst, index, inst.Stall)
+}
+
+func (c *CauseTotals) add(op *Op, wait *record.Instruction, index, stall int64) {
+	c.Hits++
+	c.Stall += stall
+	c.Cycles += max(0, wait.Time-op.Issued)
+	c.Instructions += index - op.Index
 }
 
 // charge gives one execution of a wait to its causes, and its step their class.
 func (k *Kernel) charge(list *StepList, st *Step, wait *Wait, inst *record.Instruction, index int64) {
-	own := st.End - st.Begin
-	totals := k.Sites[st.Site].Wait
 	if len(wait.Causes) == 0 {
-		id := causeNothing
-		if wait.Blind {
-			id = causeUnknown
-		}
-		c := totals.cause(id)
-		c.Hits++
-		c.Stall += inst.Stall
-		st.Class = k.Sites[id].Class
-		totals.Classes[st.Class] += own
+		k.chargeNone(st, inst, wait.Blind)
 		return
 	}
+	own, totals := st.End-st.Begin, k.Sites[st.Site].Wait
 	suspects := k.suspectsOf(wait)
 	var stalls ClassCycles
 	if len(suspects) == 1 {
@@ -88,10 +122,7 @@ func (k *Kernel) charge(list *StepList, st *Step, wait *Wait, inst *record.Instr
 			part /= s.ops
 		}
 		stalls[s.class], s.ops = stalls[s.class]-part, s.ops-1
-		c.Hits++
-		c.Stall += part
-		c.Cycles += max(0, inst.Time-op.Issued)
-		c.Instructions += index - op.Index
+		c.add(op, inst, index, part)
 		c.Shared = c.Shared || len(wait.Causes) > 1
 	}
 }

@@ -46,54 +46,71 @@ type use struct {
 	unordered bool
 }
 
+// An effect is what an instruction does to the counters. The zero value is nothing.
 type effect struct {
-	adds, waits []use
-	isWait      bool
-	// hidesInNext marks a barrier that is traced on entry only.
-	hidesInNext bool
+	kind effectKind
+	// first is uses[0], which is mostly the only one.
+	first use
+	uses  []use
 }
+
+type effectKind uint8
+
+const (
+	noEffect effectKind = iota
+	addsOne             // to one counter, in order
+	adds
+	waits
+	// hidesInNext is a barrier that is traced on entry only.
+	hidesInNext
+	// unplaced is an instruction without an address.
+	unplaced
+)
 
 // A Program holds what each instruction of a stream does to the counters. The
 // zero value is ready for use.
 type Program struct {
-	effects []*effect
+	effects []effect
 }
 
 // Update takes in a batch's new instructions. Call it before replaying the batch.
 func (p *Program) Update(b *record.Batch) {
 	for i := len(p.effects); i < len(b.Code); i++ {
-		p.effects = append(p.effects, effectOf(&b.Code[i].Inst, gpu.ArchOf(b.Info.Generation)))
+		e := effect{kind: unplaced}
+		if i > 0 {
+			e = effectOf(&b.Code[i].Inst, gpu.ArchOf(b.Info.Generation))
+		}
+		p.effects = append(p.effects, e)
 	}
 }
 
 // Matters reports whether [Counters.Step] needs to see an instruction.
-func (p *Program) Matters(code record.CodeID) bool { return code == 0 || p.effects[code] != nil }
+func (p *Program) Matters(code record.CodeID) bool { return p.effects[code].kind != noEffect }
 
-func effectOf(inst *isa.Inst, arch *gpu.Arch) *effect {
+func effectOf(inst *isa.Inst, arch *gpu.Arch) (e effect) {
 	switch {
 	case inst.Traits.Has(isa.WaitCount):
-		e := &effect{isWait: true}
 		for counter, wait := range inst.Waits() {
 			if wait.Active {
-				e.waits = append(e.waits, use{counter: isa.Counter(counter), n: wait.N})
+				e.uses = append(e.uses, use{counter: isa.Counter(counter), n: wait.N})
 			}
 		}
-		return e
+		return effect{kind: waits, uses: e.uses}
 	case inst.Traits.Has(isa.Barrier) && arch.BarrierTimeInNext:
-		return &effect{hidesInNext: true}
+		return effect{kind: hidesInNext}
 	case inst.Class == isa.ClassVALU || inst.Class == isa.ClassUnknown:
-		return nil
+		return e
 	}
-	var adds []use
 	for counter, count := range inst.Counts() {
 		if count.N > 0 {
-			adds = append(adds, use{isa.Counter(counter), count.N, count.Unordered})
+			e.uses = append(e.uses, use{isa.Counter(counter), count.N, count.Unordered})
+			e.kind, e.first = adds, e.uses[0]
 		}
 	}
-	if adds == nil {
-		return nil
+	if len(e.uses) == 1 && !e.first.unordered {
+		e.kind = addsOne
 	}
-	return &effect{adds: adds}
+	return e
 }
 
 // capacity exceeds what any hardware counter can hold, so an operation that is
@@ -102,21 +119,25 @@ const capacity = 64
 
 // A queue holds the newest operations of one kind.
 type queue struct {
-	ops        *[capacity]Op
+	ops *[capacity]Op
+	// Operations from head to tail are outstanding, if they are among the newest that fit.
 	head, tail uint
 }
 
-func (q *queue) len() int     { return int(q.tail - q.head) }
-func (q *queue) at(i int) *Op { return &q.ops[(q.head+uint(i))%capacity] }
+func (q *queue) len() int { return int(min(q.tail-q.head, capacity)) }
 
-func (q *queue) push(op Op) {
+// at returns an outstanding operation, counted from the oldest.
+func (q *queue) at(i int) *Op { return q.back(q.len() - 1 - i) }
+
+// back returns the operation that n others have followed.
+func (q *queue) back(n int) *Op { return &q.ops[(q.tail-1-uint(n))%capacity] }
+
+func (q *queue) push(index int64, inst *record.Instruction, weight uint8) {
 	if q.ops == nil {
 		q.ops = new([capacity]Op)
 	}
-	if q.len() == capacity {
-		q.head++
-	}
-	q.ops[q.tail%capacity] = op
+	op := &q.ops[q.tail%capacity]
+	op.Index, op.Issued, op.Code, op.weight = index, inst.Time+inst.Stall, inst.Code, weight
 	q.tail++
 }
 
@@ -146,28 +167,74 @@ func (w *Counters) forget() {
 // Step takes the wave's next instruction, whose position in the wave is index.
 // It returns nil unless that is a wait. The result is valid until the next call.
 func (w *Counters) Step(p *Program, index int64, inst *record.Instruction) *Wait {
-	e := p.effects[inst.Code]
-	switch {
-	case inst.Code == 0:
+	switch e := &p.effects[inst.Code]; e.kind {
+	case unplaced:
 		if mayCount(inst.Category) {
 			w.forget()
 			w.blind = true
 		}
-	case e == nil:
-	case e.isWait:
+	case waits:
 		return w.await(e, index)
-	case e.hidesInNext:
+	case hidesInNext:
 		w.barrier = Op{index, inst.Time + inst.Stall, inst.Code, 0}
-	default:
-		for _, add := range e.adds {
+	case addsOne, adds:
+		for _, add := range e.uses {
 			q := &w.ordered[add.counter]
 			if add.unordered {
 				q = &w.unordered[add.counter]
 			}
-			q.push(Op{index, inst.Time + inst.Stall, inst.Code, add.n})
+			q.push(index, inst, add.n)
 		}
 	}
 	return nil
+}
+
+// addInOrder is Step for the instructions at some positions, as long as each just adds to one counter
+// in order. It returns the positions that are left. first is the index of insts[0].
+//
+//go:noinline
+func (w *Counters) addInOrder(p *Program, first int64, insts []record.Instruction, positions []int32) []int32 {
+	for n, i := range positions {
+		inst := &insts[i]
+		e := &p.effects[inst.Code]
+		q := &w.ordered[e.first.counter]
+		if e.kind != addsOne || q.ops == nil {
+			return positions[n:]
+		}
+		q.push(first+int64(i), inst, e.first.n)
+	}
+	return nil
+}
+
+// awaitOne is await for the usual wait: one that has a single cause, which it returns, or none.
+// For any other it changes nothing and returns false.
+func (w *Counters) awaitOne(e *effect, index int64) (cause *Op, ok bool) {
+	var over *queue
+	var allowed uint
+	for _, u := range e.uses {
+		q, unordered := &w.ordered[u.counter], &w.unordered[u.counter]
+		if unordered.head != unordered.tail {
+			return nil, false
+		}
+		if q.len() > int(u.n) {
+			if over != nil {
+				return nil, false
+			}
+			over, allowed = q, uint(u.n)
+		}
+	}
+	if w.followsBarrier(index) {
+		return nil, false
+	}
+	if over == nil {
+		return nil, true
+	}
+	over.head = over.tail - allowed
+	return over.back(int(allowed)), true
+}
+
+func (w *Counters) followsBarrier(index int64) bool {
+	return w.barrier.Code != 0 && w.barrier.Index == index-1
 }
 
 func mayCount(c record.Category) bool {
@@ -187,14 +254,14 @@ func (w *Counters) excess(u use) int {
 
 // Satisfied reports whether a wait, if it came next, would have nothing to wait for.
 func (w *Counters) Satisfied(p *Program, wait record.CodeID) bool {
-	e := p.effects[wait]
-	return e == nil || !slices.ContainsFunc(e.waits, func(u use) bool { return w.excess(u) > 0 })
+	e := &p.effects[wait]
+	return e.kind != waits || !slices.ContainsFunc(e.uses, func(u use) bool { return w.excess(u) > 0 })
 }
 
 func (w *Counters) await(e *effect, index int64) *Wait {
 	wait := &w.wait
 	wait.Causes, wait.Released, wait.Blind = wait.Causes[:0], wait.Released[:0], w.blind
-	for _, u := range e.waits {
+	for _, u := range e.uses {
 		ordered, unordered, allowed, excess := &w.ordered[u.counter], &w.unordered[u.counter], int(u.n), w.excess(u)
 		if excess <= 0 {
 			continue
@@ -211,7 +278,7 @@ func (w *Counters) await(e *effect, index int64) *Wait {
 			w.release(unordered, unordered.len())
 		}
 	}
-	if w.barrier.Code != 0 && w.barrier.Index == index-1 {
+	if w.followsBarrier(index) {
 		wait.Causes = append(wait.Causes, w.barrier)
 	}
 	return wait
@@ -223,7 +290,7 @@ func (w *Counters) release(q *queue, n int) {
 			w.wait.Released = appendOnce(w.wait.Released, q.at(i))
 		}
 	}
-	q.head += uint(n)
+	q.head = q.tail - uint(q.len()-n)
 }
 
 // appendOnce is for FLAT instructions, which are on two counters.

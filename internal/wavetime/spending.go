@@ -1,6 +1,10 @@
 package wavetime
 
-import "github.com/attkit/attkit/internal/wavetime/reuse"
+import (
+	"slices"
+
+	"github.com/attkit/attkit/internal/wavetime/reuse"
+)
 
 // A Spending is the time that a wave, or a few, have spent so far. The zero value is empty.
 type Spending struct {
@@ -13,11 +17,28 @@ type Spending struct {
 // AddSteps adds a part of a wave of a kernel.
 func (s *Spending) AddSteps(k *Kernel, list *StepList) {
 	s.BySite = reuse.Grown(s.BySite, len(k.Sites))
-	start, splits, gaps := list.Start, list.Splits, int64(0)
-	for i := range list.Steps {
-		st := &list.Steps[i]
-		splits = st.AddOwn(&s.Classes, splits)
-		s.spend(st.Site, st.End-start)
+	s.Touched = slices.Grow(s.Touched, min(len(list.Steps), len(k.Sites)))
+	for p := range list.Pieces() {
+		p.AddLead(&s.Classes)
+		s.Classes[Idle] += p.Lead.Begin - p.Start
+		s.spend(p.Lead.Site, p.Lead.End-p.Start)
+		s.addPlain(p.Plain, p.Lead.End)
+	}
+}
+
+// addPlain calls nothing, which keeps its state in registers. Touched must have room.
+//
+//go:noinline
+func (s *Spending) addPlain(steps []Step, start int64) {
+	bySite, gaps := s.BySite, int64(0)
+	for i := range steps {
+		st := &steps[i]
+		if bySite[st.Site] == 0 && st.End > start {
+			s.Touched = s.Touched[:len(s.Touched)+1]
+			s.Touched[len(s.Touched)-1] = st.Site
+		}
+		bySite[st.Site] += st.End - start
+		s.Classes[st.Class] += st.End - st.Begin
 		gaps, start = gaps+st.Begin-start, st.End
 	}
 	s.Classes[Idle] += gaps

@@ -7,7 +7,6 @@ import (
 
 	"github.com/attkit/attkit/internal/gpu"
 	"github.com/attkit/attkit/internal/wavetime/reuse"
-	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
 )
 
@@ -24,26 +23,13 @@ type Step struct {
 
 // A Role is what a step takes from its site.
 type Role struct {
-	// Class may be NumClasses in a step, whose time is then split: see [Step.AddOwn].
+	// Class may be NumClasses in a step, whose time is then split: see [Piece].
 	Class Class
 	Pipe  Pipe
 	// replayed is 1 if the wait replay has to see the instruction.
 	replayed uint8
 	// Extra marks time that is no execution of the site's instruction.
 	Extra bool
-}
-
-// AddOwn adds a step's own time to its classes. splits are those of its list that
-// earlier steps have not used; it returns the ones that remain.
-func (st *Step) AddOwn(classes *ClassCycles, splits []ClassCycles) []ClassCycles {
-	if st.Class < NumClasses {
-		classes[st.Class] += st.End - st.Begin
-		return splits
-	}
-	for class, cycles := range &splits[0] {
-		classes[class] += cycles
-	}
-	return splits[1:]
 }
 
 // WaitsUntil returns the time until which the step stalls or waits, and after which it issues.
@@ -57,6 +43,27 @@ func (st *Step) WaitsUntil() int64 {
 // LeavesBarrier reports whether a step that follows a barrier is not just more of it.
 func (st *Step) LeavesBarrier() bool { return !st.Extra || st.Class != Barrier }
 
+// A Piece is a step that is split or of the barrier class, and those after it that are neither.
+// Loops over those need look for no special case.
+type Piece struct {
+	// Start is where Lead starts. Split is nil unless its time is split.
+	Start int64
+	Lead  *Step
+	Split *ClassCycles
+	Plain []Step
+}
+
+// AddLead adds the first step's own time to its classes.
+func (p *Piece) AddLead(classes *ClassCycles) {
+	if p.Split == nil {
+		classes[p.Lead.Class] += p.Lead.End - p.Lead.Begin
+		return
+	}
+	for class, cycles := range p.Split {
+		classes[class] += cycles
+	}
+}
+
 // A StepList has the steps of one part of a wave.
 type StepList struct {
 	// Start is where the first step starts.
@@ -65,8 +72,10 @@ type StepList struct {
 	// Splits has the classes of each wait whose causes are of several.
 	Splits []ClassCycles
 
-	pool *reuse.Pool[StepList]
-	kept bool
+	// leads has the positions at which its pieces begin.
+	leads []int32
+	pool  *reuse.Pool[StepList]
+	kept  bool
 }
 
 // All yields each step with its start. A step whose time is split has its main class.
@@ -81,6 +90,27 @@ func (l *StepList) All() iter.Seq2[int64, Step] {
 				return
 			}
 			start = st.End
+		}
+	}
+}
+
+// Pieces yields all steps, in order. It needs the causes of waits: see [Stream.SkipWaits].
+func (l *StepList) Pieces() iter.Seq[Piece] {
+	return func(yield func(Piece) bool) {
+		start, splits := l.Start, l.Splits
+		for n, from := range l.leads {
+			to := len(l.Steps)
+			if n+1 < len(l.leads) {
+				to = int(l.leads[n+1])
+			}
+			p := Piece{Start: start, Lead: &l.Steps[from], Plain: l.Steps[from+1 : to]}
+			if p.Lead.Class == NumClasses {
+				p.Split, splits = &splits[0], splits[1:]
+			}
+			if !yield(p) {
+				return
+			}
+			start = l.Steps[to-1].End
 		}
 	}
 }
@@ -102,7 +132,7 @@ func (s *Stream) divide(w *Wave, part *record.Wave) *StepList {
 	// The first step is for the rest of a barrier, and the last for the wave's end.
 	n := len(insts)
 	all := slices.Grow(list.Steps[:0], n+2)[:n+2]
-	*list = StepList{Start: w.Cursor, Steps: all[:n+1], Splits: list.Splits[:0], pool: &s.lists}
+	*list = StepList{Start: w.Cursor, Steps: all[:n+1], Splits: list.Splits[:0], leads: append(list.leads[:0], 0), pool: &s.lists}
 	all[0] = Step{w.Cursor, w.Cursor, w.Cursor, w.entered, Role{Class: Barrier, Pipe: NoPipe, Extra: true}}
 	for done := 0; done < n; done++ {
 		if w.lag == 0 {
@@ -129,16 +159,29 @@ func (s *Stream) replay(w *Wave, list *StepList, insts []record.Instruction) {
 	if w.entered != 0 && len(steps) > 0 {
 		s.leaveBarrier(w, &list.Steps[0], &steps[0], &insts[0])
 	}
-	timeInNext := gpu.ArchOf(s.batch.Info.Generation).BarrierTimeInNext
-	for _, i := range s.replayedAmong(steps) {
-		st, index := &steps[i], w.Executed+int64(i)
-		if wait := w.replay.Step(&s.program, index, &insts[i]); wait != nil {
-			w.Kernel.charge(list, st, wait, &insts[i], index)
-		} else if timeInNext && st.Class == Barrier && w.Kernel.Sites[st.Site].Inst.Traits.Has(isa.Barrier) {
+	for positions := s.replayedAmong(steps); len(positions) > 0; positions = positions[1:] {
+		if positions = w.replay.addInOrder(&s.program, w.Executed, insts, positions); len(positions) == 0 {
+			break
+		}
+		i := positions[0]
+		st, inst, index := &steps[i], &insts[i], w.Executed+int64(i)
+		if e := &s.program.effects[inst.Code]; e.kind == waits {
+			switch cause, ok := w.replay.awaitOne(e, index); {
+			case cause != nil:
+				w.Kernel.chargeOne(st, cause, inst, index)
+			case ok:
+				w.Kernel.chargeNone(st, inst, w.replay.blind)
+			default:
+				w.Kernel.charge(list, st, w.replay.await(e, index), inst, index)
+			}
+		} else if w.replay.Step(&s.program, index, inst); e.kind == hidesInNext && st.Class == Barrier {
 			w.entered = st.Site
 			if int(i)+1 < len(steps) {
 				s.leaveBarrier(w, st, &steps[i+1], &insts[i+1])
 			}
+		}
+		if st.Class == Barrier || st.Class == NumClasses {
+			list.leads = append(list.leads, i+1)
 		}
 	}
 }
@@ -152,8 +195,7 @@ func (s *Stream) siteOf(k *Kernel, inst *record.Instruction) SiteID {
 	if *id == 0 {
 		*id = k.addSite(s.batch.Code[inst.Code])
 		k.Sites[*id].notePipeCycles(inst)
-		k.hasBarrier = k.hasBarrier || k.Sites[*id].Class == Barrier
-		if s.program.Matters(inst.Code) {
+		if s.program.Matters(inst.Code) || k.Sites[*id].Class == Barrier {
 			k.Sites[*id].replayed = 1
 		}
 	}

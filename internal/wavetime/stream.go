@@ -38,7 +38,6 @@ type Kernel struct {
 	// SiteOf has 0 for an instruction until it has run.
 	SiteOf CodeTable[SiteID]
 
-	hasBarrier bool
 	// latencies has the evidence by which mixed waits are divided.
 	latencies [NumClasses]latencies
 	suspects  [NumClasses]suspect

@@ -74,16 +74,33 @@ func (w *Wave) followWorkgroup(part *record.Wave, list *StepList) {
 		w.Workgroup = w.Kernel.join(part)
 	}
 	g := w.Workgroup
-	for i := 0; w.Kernel.hasBarrier && !w.leftBarrier && i < len(list.Steps); i++ {
-		st := &list.Steps[i]
-		if w.atBarrier && st.LeavesBarrier() {
+	for i := w.pastBarrier(list); !w.leftBarrier && i < len(list.Steps); i++ {
+		if st := &list.Steps[i]; st.LeavesBarrier() {
 			w.leftBarrier, g.released = true, min(g.released, st.Issued)
 		}
-		w.atBarrier = w.atBarrier || st.Class == Barrier && !st.Extra && w.Kernel.Sites[st.Site].Inst.Traits.Has(isa.Barrier)
 	}
 	if part.Last {
 		g.Running, g.released = g.Running-1, min(g.released, w.Cursor)
 	}
+}
+
+// pastBarrier returns the position of the first step after the wave's first barrier, or the list's length.
+func (w *Wave) pastBarrier(list *StepList) int {
+	if w.atBarrier {
+		return 0
+	}
+	for _, i := range list.leads {
+		if w.Kernel.IsBarrier(&list.Steps[i]) {
+			w.atBarrier = true
+			return int(i) + 1
+		}
+	}
+	return len(list.Steps)
+}
+
+// IsBarrier reports whether a step is that of an instruction at which a workgroup's waves meet.
+func (k *Kernel) IsBarrier(st *Step) bool {
+	return st.Class == Barrier && !st.Extra && k.Sites[st.Site].Inst.Traits.Has(isa.Barrier)
 }
 
 // join returns the workgroup of a wave that starts.

@@ -31,6 +31,7 @@ type Tracker struct {
 	byGroup  map[*wavetime.Workgroup]*group
 	members  []*member // by wavetime.Wave.Slot
 	arrivals reuse.Pool[arrival]
+	notes    []siteCycles
 }
 
 // A group has the arrivals of a workgroup's waves that are not yet accounted for.
@@ -104,39 +105,37 @@ func (t *Tracker) AddPart(w *wavetime.Wave, part *record.Wave, list *wavetime.St
 	if m == nil || m.group.broken {
 		return
 	}
-	end, splits := list.Start, list.Splits
-	var afterSignal wavetime.ClassCycles
-	for i := 0; i < len(list.Steps); i++ {
-		if m.waiting == nil && !m.current.signalled {
-			if n := m.current.addShort(list.Steps[i:], end); n > 0 {
-				if i += n; i == len(list.Steps) {
-					break
-				}
-				end = list.Steps[i-1].End
+	for p := range list.Pieces() {
+		m.leave(p.Lead)
+		switch a := m.current; {
+		case p.Split == nil:
+			t.arrive(m, p.Lead, p.Start)
+		case !a.signalled:
+			p.AddLead(&a.classes)
+			a.classes[wavetime.Idle] += p.Lead.Begin - p.Start
+			if p.Lead.End-p.Start >= notable {
+				a.note(siteCycles{p.Lead.Site, p.Lead.End - p.Start})
 			}
 		}
-		st, a, start := &list.Steps[i], m.current, end
-		end = st.End
-		if m.waiting != nil && st.LeavesBarrier() {
-			m.waiting.release = st.Issued
-			m.queue, m.waiting = append(m.queue, m.waiting), nil
+		if len(p.Plain) == 0 {
+			continue
 		}
-		switch {
-		case st.Class == wavetime.Barrier:
-			t.arrive(m, st, start)
-		case a.signalled:
-			splits = st.AddOwn(&afterSignal, splits)
-		default:
-			splits = st.AddOwn(&a.classes, splits)
-			a.classes[wavetime.Idle] += st.Begin - start
-			if end-start >= notable {
-				a.note(st.Site, end-start)
-			}
+		if m.leave(&p.Plain[0]); !m.current.signalled {
+			t.notes = reuse.Grown(t.notes, len(p.Plain))
+			m.current.note(m.current.addPlain(p.Plain, p.Lead.End, t.notes)...)
 		}
 	}
 	if part.Last {
 		m.ended = true
 		t.arrivals.Put(m.current)
+	}
+}
+
+// leave takes the step that follows a barrier, if the wave is at one.
+func (m *member) leave(st *wavetime.Step) {
+	if m.waiting != nil && st.LeavesBarrier() {
+		m.waiting.release = st.Issued
+		m.queue, m.waiting = append(m.queue, m.waiting), nil
 	}
 }
 
@@ -156,29 +155,27 @@ func (t *Tracker) arrive(m *member, st *wavetime.Step, start int64) {
 	}
 }
 
-// addShort adds the leading steps that are not notable and have one class, other than
-// the barrier's. It returns how many there were.
+// addPlain adds steps to their classes, and returns the notable ones in notes, which has room for all.
+// No branch depends on a step, since their lengths are hard to predict.
 //
 //go:noinline
-func (a *arrival) addShort(steps []wavetime.Step, start int64) int {
-	var idle int64
+func (a *arrival) addPlain(steps []wavetime.Step, start int64, notes []siteCycles) []siteCycles {
+	var gaps, n int64
 	for i := range steps {
 		st := &steps[i]
-		if st.End-start >= notable || st.Class == wavetime.Barrier || st.Class >= wavetime.NumClasses {
-			a.classes[wavetime.Idle] += idle
-			return i
-		}
+		notes[n] = siteCycles{st.Site, st.End - start}
+		n -= (notable - 1 - (st.End - start)) >> 63
 		a.classes[st.Class] += st.End - st.Begin
-		idle, start = idle+st.Begin-start, st.End
+		gaps, start = gaps+st.Begin-start, st.End
 	}
-	a.classes[wavetime.Idle] += idle
-	return len(steps)
+	a.classes[wavetime.Idle] += gaps
+	return notes[:n]
 }
 
-// note lists a step. A long list is summed by site, so that it grows with the code alone.
-func (a *arrival) note(site wavetime.SiteID, cycles int64) {
+// note lists steps. A long list is summed by site, so that it grows with the code alone.
+func (a *arrival) note(steps ...siteCycles) {
 	const longList = 1024
-	if len(a.notable) >= longList && len(a.notable) == cap(a.notable) {
+	if len(a.notable) >= longList && len(a.notable)+len(steps) > cap(a.notable) {
 		var sums []int64
 		for _, n := range a.notable {
 			sums = reuse.Grown(sums, int(n.site)+1)
@@ -192,7 +189,7 @@ func (a *arrival) note(site wavetime.SiteID, cycles int64) {
 		}
 		a.notable = slices.Grow(a.notable, len(a.notable))
 	}
-	a.notable = append(a.notable, siteCycles{site, cycles})
+	a.notable = append(a.notable, steps...)
 }
 
 // Settle accounts for the barrier instances that every wave has been seen to leave,

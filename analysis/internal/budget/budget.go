@@ -33,7 +33,13 @@ const (
 	NumRows
 )
 
-var waitRows = [wavetime.NumClasses]Row{
+// The tables have room for any value of a few bits, which spares the bounds checks.
+var issueRows = [8]Row{
+	wavetime.PipeMatrix: WaitArithmetic, wavetime.PipeVector: Vector,
+	wavetime.PipeMemory: OtherIssue, wavetime.PipeScalar: OtherIssue, wavetime.NoPipe: OtherIssue,
+}
+
+var waitRows = [16]Row{
 	wavetime.VectorMemory: WaitVectorMemory, wavetime.LDS: WaitLDS, wavetime.ScalarMemory: WaitScalarMemory,
 	wavetime.Barrier: WaitBarrier, wavetime.Matrix: WaitArithmetic, wavetime.ALU: WaitArithmetic,
 	wavetime.Other: WaitOther, wavetime.Idle: Resident, wavetime.Unknown: WaitUnknown,
@@ -106,25 +112,13 @@ func (t *Tracker) AddPart(w *wavetime.Wave, part *record.Wave, list *wavetime.St
 	line.pool = &t.pages
 	line.mark(Resident, list.Start, w.Cursor)
 	k.WaveCycles += max(0, min(w.Cursor, cmp.Or(k.Until, w.Cursor))-list.Start)
-	splits := list.Splits
-	for i := range list.Steps {
-		st := &list.Steps[i]
-		class, issue := st.Class, st.WaitsUntil()
-		if class == wavetime.NumClasses {
-			class, splits = splits[0].Largest(), splits[1:]
+	for p := range list.Pieces() {
+		lead := *p.Lead
+		if p.Split != nil {
+			lead.Class = p.Split.Largest()
 		}
-		switch st.Pipe {
-		case wavetime.PipeMatrix:
-			line.queue(Matrix, st.Issued, max(int64(w.Kernel.Sites[st.Site].PipeCycles), 1))
-			line.mark(WaitArithmetic, issue, st.End)
-		case wavetime.PipeVector:
-			line.mark(Vector, issue, st.End)
-		default:
-			line.mark(OtherIssue, issue, st.End)
-		}
-		if issue > st.Begin {
-			line.mark(waitRows[class], st.Begin, issue)
-		}
+		line.markStep(&lead, w.Kernel.Sites)
+		line.markSteps(p.Plain, w.Kernel.Sites)
 	}
 }
 

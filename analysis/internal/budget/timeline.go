@@ -7,14 +7,19 @@ import (
 )
 
 const (
-	pageShift = 12
-	pageWords = 1 << pageShift / 64
+	pageShift  = 12
+	pageCycles = 1 << pageShift
+	pageWords  = pageCycles / 64
 	// maxPages bounds what a SIMD keeps open for a silent wave: 16 million cycles.
 	maxPages = 1 << 12
 )
 
 // A page has a bit for each row and each of its cycles.
-type page [NumRows][pageWords]uint64
+type page struct {
+	words [pageWords][NumRows]uint64
+	// full has a bit for each word that a row has whole, so that a long wait is no more work than a short one.
+	full [NumRows]uint64
+}
 
 // A timeline has the pages of one SIMD that are not yet counted.
 type timeline struct {
@@ -52,12 +57,20 @@ func (t *timeline) open(index int64) *page {
 }
 
 func (t *timeline) mark(row Row, begin, end int64) {
-	for time := max(begin, t.first<<pageShift); time < end; time = time&^63 + 64 {
+	for time := max(begin, t.first<<pageShift); time < end; time = time&^(pageCycles-1) + pageCycles {
 		p := t.page(time)
 		if p == nil {
 			return
 		}
-		p[row][time>>6&(pageWords-1)] |= (1<<uint64(end-time) - 1) << (time & 63)
+		from, last := uint64(time)%pageCycles, uint64(min(end-1, time|(pageCycles-1)))%pageCycles
+		head, tail := bitsFrom[from%64], ^(bitsFrom[last%64] << 1)
+		if from/64 == last/64 {
+			p.words[from/64][row] |= head & tail
+			continue
+		}
+		p.words[from/64][row] |= head
+		p.words[last/64][row] |= tail
+		p.full[row] |= bitsFrom[from/64] << 1 &^ bitsFrom[last/64]
 	}
 }
 
@@ -69,7 +82,7 @@ func (t *timeline) queue(row Row, begin, cycles int64) {
 		if p == nil {
 			return
 		}
-		word := &p[row][time>>6&(pageWords-1)]
+		word := &p.words[time>>6&(pageWords-1)][row]
 		rest := *word >> (time & 63)
 		if rest&1 != 0 {
 			time += int64(bits.TrailingZeros64(^rest))
@@ -104,12 +117,27 @@ func (t *timeline) settle(totals *Totals, time, now, until int64) {
 }
 
 func (p *page) count(totals *Totals, cycles int64) {
+	// free has the cycles that no row has taken yet.
+	var free [pageWords]uint64
 	for word := int64(0); word*64 < cycles; word++ {
-		free := uint64(1)<<uint64(cycles-word*64) - 1
-		totals.VectorIssue += int64(bits.OnesCount64(p[Vector][word] & free))
-		for row := Row(0); row < NumRows && free != 0; row++ {
-			totals.Rows[row] += int64(bits.OnesCount64(p[row][word] & free))
-			free &^= p[row][word]
-		}
+		free[word] = uint64(1)<<uint64(cycles-word*64) - 1
 	}
+	withVector := free
+	totals.VectorIssue += p.take(Vector, &withVector)
+	for row := range NumRows {
+		totals.Rows[row] += p.take(row, &free)
+	}
+}
+
+// take removes a row's cycles from the free ones, and counts them.
+func (p *page) take(row Row, free *[pageWords]uint64) (cycles int64) {
+	full := p.full[row]
+	for word := range free {
+		if taken := (p.words[word][row] | -(full & 1)) & free[word]; taken != 0 {
+			cycles += int64(bits.OnesCount64(taken))
+			free[word] ^= taken
+		}
+		full >>= 1
+	}
+	return cycles
 }

@@ -89,7 +89,7 @@ func (t *Tracker) join(w *wavetime.Wave) *member {
 
 func (t *Tracker) newLeg(begin int64, barrier wavetime.SiteID) *leg {
 	l := t.legs.Get()
-	*l = leg{begin: begin, barrier: barrier, pieces: l.pieces[:0]}
+	l.reset(begin, barrier)
 	return l
 }
 
@@ -104,23 +104,20 @@ func (t *Tracker) AddPart(w *wavetime.Wave, part *record.Wave, list *wavetime.St
 	if w.Executed >= m.earlyBelow || slices.ContainsFunc(list.Steps, func(st wavetime.Step) bool { return mayStore(&sites[st.Site], &st) }) {
 		m.earlyBelow, m.group.working = 0, m.group.working || w.Executed > 0
 	}
-	start, splits := list.Start, list.Splits
-	for i := range list.Steps {
-		st := &list.Steps[i]
-		switch {
-		case st.Class == wavetime.NumClasses:
-			m.current.addSplit(st, start, &splits[0])
-			splits = splits[1:]
-		case st.Class == wavetime.Barrier && !st.Extra && sites[st.Site].Inst.Traits.Has(isa.Barrier):
-			m.current.add(piece{st.Site, wavetime.Barrier, st.Begin - start, 0})
-			m.current.end = st.Begin
-			m.done, m.current = append(m.done, m.current), t.newLeg(st.End, st.Site)
-		case st.Class == wavetime.Barrier && st.Extra && len(m.current.pieces) == 0: // the rest of that barrier
-			m.current.begin = st.End
-		case st.End > start:
-			m.current.add(piece{st.Site, st.Class, st.Begin - start, st.End - st.Begin})
+	for p := range list.Pieces() {
+		switch st := *p.Lead; {
+		case p.Split != nil:
+			m.current.addSplit(st, p.Split, len(sites))
+		case w.Kernel.IsBarrier(&st):
+			st.End, m.current.next = st.Begin, st.Site
+			m.current.add([]wavetime.Step{st}, len(sites))
+			m.done, m.current = append(m.done, m.current), t.newLeg(p.Lead.End, st.Site)
+		case st.Extra && m.current.end == m.current.begin: // the rest of that barrier
+			m.current.reset(st.End, m.current.barrier)
+		default:
+			m.current.add([]wavetime.Step{st}, len(sites))
 		}
-		start = st.End
+		m.current.add(p.Plain, len(sites))
 	}
 	if part.Last {
 		t.end(m, w, part.Complete)

@@ -1,8 +1,6 @@
 package critical
 
 import (
-	"slices"
-
 	"github.com/attkit/attkit/internal/wavetime"
 	"github.com/attkit/attkit/internal/wavetime/reuse"
 )
@@ -41,74 +39,38 @@ func (p *Path) follow(l *leg, reached int64) int64 {
 	case late <= 0:
 	case l.barrier != 0:
 		p.add(l.barrier, wavetime.Barrier, late)
-	case len(l.pieces) > 0: // the wave started after its workgroup
-		p.add(l.pieces[0].site, wavetime.Idle, late)
-	default:
-		p.add(wavetime.SiteIdleRest, wavetime.Idle, late)
+	default: // the wave started after its workgroup
+		p.add(l.firstSite(), wavetime.Idle, late)
 	}
 	// On gfx12 a wave can pass a barrier while another still works between its signal and its wait.
-	covered := max(0, reached-l.begin)
-	for _, piece := range l.pieces {
-		if covered > 0 {
-			gap := min(covered, piece.gap)
-			own := min(covered-gap, piece.own)
-			piece.gap, piece.own, covered = piece.gap-gap, piece.own-own, covered-gap-own
+	steps, start := l.steps, max(reached, l.begin)
+	for ; len(steps) > 0 && steps[0].Begin < start; steps = steps[1:] {
+		p.add(steps[0].Site, steps[0].Class, max(0, steps[0].End-start))
+		start = max(start, steps[0].End)
+	}
+	p.Sites = reuse.Grown(p.Sites, l.sites)
+	p.Cycles += addSteps(p.Sites, steps, start) - start
+	covered := max(0, reached-l.listedTo)
+	for site := range l.rest {
+		for class, cycles := range &l.rest[site] {
+			cut := min(covered, cycles)
+			p.add(wavetime.SiteID(site), wavetime.Class(class), cycles-cut)
+			covered -= cut
 		}
-		p.add(piece.site, piece.class, piece.own)
-		p.Sites[piece.site][wavetime.Idle] += piece.gap
-		p.Cycles += piece.gap
 	}
 	return max(reached, l.end)
 }
 
-// A leg is a wave's way from its start or a barrier to a barrier or its end.
-type leg struct {
-	begin, end int64
-	// barrier is the one that it left, or 0.
-	barrier wavetime.SiteID
-	pieces  []piece
-}
-
-// A piece is the gap before an instruction, and its own time in one class.
-type piece struct {
-	site     wavetime.SiteID
-	class    wavetime.Class
-	gap, own int64
-}
-
-func (l *leg) add(p piece) {
-	if len(l.pieces) == cap(l.pieces) {
-		l.makeRoom()
+// addSteps sums steps that each have one class, and returns their end.
+//
+//go:noinline
+func addSteps(sites []wavetime.ClassCycles, steps []wavetime.Step, start int64) int64 {
+	for i := range steps {
+		st := &steps[i]
+		at := &sites[st.Site]
+		at[wavetime.Idle] += st.Begin - start
+		at[st.Class] += st.End - st.Begin
+		start = st.End
 	}
-	l.pieces = append(l.pieces, p)
-}
-
-func (l *leg) addSplit(st *wavetime.Step, start int64, split *wavetime.ClassCycles) {
-	l.add(piece{st.Site, wavetime.Idle, st.Begin - start, 0})
-	for class, cycles := range split {
-		if cycles > 0 {
-			l.add(piece{st.Site, wavetime.Class(class), 0, cycles})
-		}
-	}
-}
-
-// makeRoom sums a long list by site and class, so that it grows with the code alone.
-func (l *leg) makeRoom() {
-	const longList = 4096
-	if len(l.pieces) < longList {
-		return
-	}
-	var positions [][wavetime.NumClasses]int32
-	kept := l.pieces[:0]
-	for _, p := range l.pieces {
-		positions = reuse.Grown(positions, int(p.site)+1)
-		if at := &positions[p.site][p.class]; *at == 0 {
-			kept = append(kept, p)
-			*at = int32(len(kept))
-		} else {
-			kept[*at-1].gap += p.gap
-			kept[*at-1].own += p.own
-		}
-	}
-	l.pieces = slices.Grow(kept, 3*len(kept))
+	return start
 }

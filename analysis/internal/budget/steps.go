@@ -1,0 +1,55 @@
+package budget
+
+import "github.com/attkit/attkit/internal/wavetime"
+
+// markSteps marks steps that each have one class.
+func (t *timeline) markSteps(steps []wavetime.Step, sites []wavetime.Site) {
+	for len(steps) > 0 {
+		st := &steps[0]
+		t.markStep(st, sites)
+		if steps = steps[1:]; len(steps) > 0 && steps[0].Pipe != wavetime.PipeMatrix {
+			if p := t.page(st.End); p != nil {
+				steps = steps[p.markShort(st.End&^(pageCycles-1), steps):]
+			}
+		}
+	}
+}
+
+func (t *timeline) markStep(st *wavetime.Step, sites []wavetime.Site) {
+	issue := st.WaitsUntil()
+	if st.Pipe == wavetime.PipeMatrix {
+		t.queue(Matrix, st.Issued, max(int64(sites[st.Site].PipeCycles), 1))
+	}
+	t.mark(issueRows[st.Pipe], issue, st.End)
+	t.mark(waitRows[st.Class], st.Begin, issue)
+}
+
+// markShort is markStep for the leading steps that lie in the page, which begins at a time, and need no
+// matrix pipe. It returns how many there were.
+//
+//go:noinline
+func (p *page) markShort(first int64, steps []wavetime.Step) int {
+	for i := range steps {
+		st := &steps[i]
+		begin, end := uint64(st.Begin-first), uint64(st.End-first)
+		if begin^end >= 64 || end >= pageCycles || st.Pipe == wavetime.PipeMatrix {
+			return i
+		}
+		word, cycles := &p.words[end/64], bitsFrom[begin%64]&^bitsFrom[end%64]
+		if st.Issued > st.Begin || st.Pipe == wavetime.NoPipe {
+			issuing := bitsFrom[st.WaitsUntil()&63]
+			word[waitRows[st.Class&15]] |= cycles &^ issuing
+			cycles &= issuing
+		}
+		word[issueRows[st.Pipe&7]] |= cycles
+	}
+	return len(steps)
+}
+
+// bitsFrom[n] has the bits from the nth on set.
+var bitsFrom = func() (masks [64]uint64) {
+	for n := range masks {
+		masks[n] = ^uint64(0) << n
+	}
+	return masks
+}()
