@@ -26,9 +26,9 @@ type suite struct {
 }
 
 var suites = []suite{
-	{"decode", "the summary and the Arrow export on one core, against AMD's library", (*bench).decode},
+	{"decode", "the main commands on one core, against AMD's library", (*bench).decode},
 	{"peer", "AMD's library alone", (*bench).peerAlone},
-	{"workers", "two workers against one, on several streams", (*bench).workers},
+	{"workers", "two cores against one, on several streams and on one", (*bench).workers},
 	{"scale", "time and memory of each --command on a large input against a tenth of it", (*bench).scale},
 	{"many", "10,000 small streams and 500 code objects, with 256 open files allowed", (*bench).many},
 	{"disasm", "attdecode disasm against llvm-objdump", (*bench).disasm},
@@ -61,11 +61,11 @@ func parseFlags() *bench {
 		"folder of the corpus")
 	pflag.StringVar(&b.work, "work", "", "folder that keeps the inputs for later runs (default: a temporary one)")
 	pflag.StringVar(&b.object, "object", "", "code object for disasm (default: the largest of the corpus)")
-	pflag.StringSliceVar(&b.cases, "cases", []string{"gfx950-triton-gemm-a", "gfx950-four-dispatches", "gfx1100-gemm", "gfx1201-gemm"},
+	pflag.StringSliceVar(&b.cases, "cases", []string{"gfx950-triton-gemm-a", "gfx950-four-dispatches", "gfx1200-large-gemm"},
 		"corpus cases to enlarge; scale uses the first")
 	pflag.StringArrayVar(&b.commands, "command", everyCommand,
 		"attdecode arguments for scale, before the input; OUT stands for a scratch path and IN for the input; repeatable")
-	pflag.Float64Var(&b.megabytes, "mb", 128, "size of the inputs of decode, peer and workers")
+	pflag.Float64Var(&b.megabytes, "mb", 100, "size of the inputs of decode, peer and workers")
 	pflag.Float64Var(&b.largeMegabytes, "large-mb", 1000, "size of the large input of scale")
 	pflag.IntVar(&b.runs, "runs", 3, "runs of each measurement; the fastest counts")
 	pflag.BoolVar(&b.useCPUTime, "cpu-time", false, "compare user and system time, not elapsed time, for a busy machine")

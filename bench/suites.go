@@ -13,41 +13,64 @@ import (
 
 const arrowExport = "export --format arrow -o OUT"
 
+var racedCommands = []string{"", "hotspots", "waits", "loops", "explain --full", "report -o OUT", arrowExport}
+
 var everyCommand = []string{
-	"", "explain", "hotspots", "annotate", "loops", "waits", "memory", "registers", "occupancy", "waves", "counters", "markers",
+	"", "explain", "explain --full", "hotspots", "annotate", "loops", "waits", "memory", "registers", "occupancy", "waves", "counters", "markers",
 	"diff IN", "report -o OUT", arrowExport,
 	"export --format packed-occupancy -o OUT", "export --format pprof -o OUT", "export --format perfetto -o OUT",
 	"export --format json -o OUT", "export --format csv -o OUT", "export --format viewer -o OUT",
 }
 
+// decode gives each command a row and each case a column. A case's programs take turns.
 func (b *bench) decode() error {
-	printHeader(fmt.Sprintf("Case (%g MB)", b.megabytes), "Instructions", "AMD", "Memory",
-		"Summary", "Speed-up", "Memory", "Arrow", "Speed-up", "Memory")
+	columns := []string{fmt.Sprintf("%g MB", b.megabytes)}
+	rows := [][]string{{"Instructions"}, {"AMD's library"}}
+	for _, command := range racedCommands {
+		rows = append(rows, []string{commandCell(command)})
+	}
 	for _, name := range b.cases {
-		dir, err := b.enlarged(name, b.megabytes, 1)
+		instructions, s, err := b.race(name)
 		if err != nil {
 			return err
 		}
-		var theirs counts
-		peer, err := b.peerTrial(dir, &theirs)
-		if err != nil {
-			return err
+		columns, rows[0] = append(columns, name), append(rows[0], fmt.Sprint(instructions))
+		rows[1] = append(rows[1], b.time(s[0])+", "+s[0].memory())
+		for i, ours := range s[1:] {
+			rows[2+i] = append(rows[2+i], fmt.Sprintf("**%s** %s, %s", b.ratio(s[0], ours), b.time(ours), ours.memory()))
 		}
-		ours, err := b.count(dir)
-		if err != nil {
-			return err
-		}
-		s, err := b.best(peer, b.attdecodeTrial(oneCore, "--jobs 1", dir), b.attdecodeTrial(oneCore, arrowExport+" --jobs 1", dir))
-		if err != nil {
-			return err
-		}
-		if ours != theirs {
-			return fmt.Errorf("%s: attdecode counts %+v, but AMD's library %+v", name, ours, theirs)
-		}
-		printRow(name, fmt.Sprint(ours.Instructions), b.time(s[0]), s[0].memory(),
-			b.time(s[1]), b.ratio(s[0], s[1]), s[1].memory(), b.time(s[2]), b.ratio(s[0], s[2]), s[2].memory())
+	}
+	printHeader(columns...)
+	for _, row := range rows {
+		printRow(row...)
 	}
 	return nil
+}
+
+// race returns a case's instructions, and the samples of AMD's library and then of racedCommands.
+func (b *bench) race(name string) (instructions uint64, samples []sample, err error) {
+	dir, err := b.enlarged(name, b.megabytes, 1)
+	if err != nil {
+		return 0, nil, err
+	}
+	var theirs counts
+	peer, err := b.peerTrial(dir, &theirs)
+	if err != nil {
+		return 0, nil, err
+	}
+	ours, err := b.count(dir)
+	if err != nil {
+		return 0, nil, err
+	}
+	trials := []trial{peer}
+	for _, command := range racedCommands {
+		trials = append(trials, b.attdecodeTrial(oneCore, command+" --jobs 1", dir))
+	}
+	samples, err = b.best(trials...)
+	if err == nil && ours != theirs {
+		err = fmt.Errorf("%s: attdecode counts %+v, but AMD's library %+v", name, ours, theirs)
+	}
+	return ours.Instructions, samples, err
 }
 
 // count returns what attdecode's summary finds in dir.
@@ -89,20 +112,23 @@ func (b *bench) peerAlone() error {
 
 // workers always compares elapsed time, since a second worker saves no CPU time.
 func (b *bench) workers() error {
-	const streams = 8
-	printHeader(fmt.Sprintf("Case (%g MB in %d streams)", b.megabytes, streams), "One worker",
-		"Two workers", "Speed-up", "Speed-up of medians", "Memory")
-	for _, name := range b.cases {
-		dir, err := b.enlarged(name, b.megabytes, streams)
-		if err != nil {
-			return err
+	printHeader(fmt.Sprintf("%g MB", b.megabytes), "Streams", "One core", "Two cores", "Speed-up", "Speed-up of medians", "Memory")
+	for _, row := range []struct {
+		command string
+		streams int
+	}{{"", 8}, {"hotspots", 1}} {
+		for _, name := range b.cases {
+			dir, err := b.enlarged(name, b.megabytes, row.streams)
+			if err != nil {
+				return err
+			}
+			s, err := b.best(b.attdecodeTrial(oneCore, row.command+" --jobs 1", dir), b.attdecodeTrial(allCores, row.command+" --jobs 2", dir))
+			if err != nil {
+				return err
+			}
+			printRow(commandCell(row.command)+" on "+name, fmt.Sprint(row.streams), formatSeconds(s[0].wall), formatSeconds(s[1].wall),
+				formatRatio(s[0].wall, s[1].wall), formatRatio(s[0].medianWall, s[1].medianWall), s[1].memory())
 		}
-		s, err := b.best(b.attdecodeTrial(allCores, "--jobs 1", dir), b.attdecodeTrial(allCores, "--jobs 2", dir))
-		if err != nil {
-			return err
-		}
-		printRow(name, formatSeconds(s[0].wall), formatSeconds(s[1].wall), formatRatio(s[0].wall, s[1].wall),
-			formatRatio(s[0].medianWall, s[1].medianWall), s[1].memory())
 	}
 	return nil
 }

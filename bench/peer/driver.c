@@ -101,7 +101,7 @@ static int describe(char *text, uint64_t *size, uint64_t *length, struct locatio
     uint64_t pc = at.object ? at.address : at.address - o->address;
     if ((at.object ? at.object != o->id : !o->address) || pc >= o->size) continue;
     struct instruction *in = &o->by_word[pc / 4];
-    if (!in->text) break;
+    if (!in->text) continue; // a loader can put an object where the last pages of another would be
     uint64_t room = *length;
     *length = in->length;
     if (room < in->length) return STATUS_BUFFER_TOO_SMALL;
