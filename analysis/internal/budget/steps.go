@@ -35,21 +35,13 @@ func (p *page) markShort(first int64, steps []wavetime.Step) int {
 		if begin^end >= 64 || end >= pageCycles || st.Pipe == wavetime.PipeMatrix {
 			return i
 		}
-		word, cycles := &p.words[end/64], bitsFrom[begin%64]&^bitsFrom[end%64]
+		word, from, to := &p.words[end/64], uint64(1)<<(begin&63), uint64(1)<<(end&63)
 		if st.Issued > st.Begin || st.Pipe == wavetime.NoPipe {
-			issuing := bitsFrom[st.WaitsUntil()&63]
-			word[waitRows[st.Class&15]] |= cycles &^ issuing
-			cycles &= issuing
+			issue := uint64(1) << (st.WaitsUntil() & 63)
+			word[waitRows[st.Class&15]] |= issue - from
+			from = issue
 		}
-		word[issueRows[st.Pipe&7]] |= cycles
+		word[issueRows[st.Pipe&7]] |= to - from
 	}
 	return len(steps)
 }
-
-// bitsFrom[n] has the bits from the nth on set.
-var bitsFrom = func() (masks [64]uint64) {
-	for n := range masks {
-		masks[n] = ^uint64(0) << n
-	}
-	return masks
-}()

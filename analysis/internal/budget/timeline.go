@@ -63,16 +63,19 @@ func (t *timeline) mark(row Row, begin, end int64) {
 			return
 		}
 		from, last := uint64(time)%pageCycles, uint64(min(end-1, time|(pageCycles-1)))%pageCycles
-		head, tail := bitsFrom[from%64], ^(bitsFrom[last%64] << 1)
+		head, tail := bitsFrom(from), ^(bitsFrom(last) << 1)
 		if from/64 == last/64 {
 			p.words[from/64][row] |= head & tail
 			continue
 		}
 		p.words[from/64][row] |= head
 		p.words[last/64][row] |= tail
-		p.full[row] |= bitsFrom[from/64] << 1 &^ bitsFrom[last/64]
+		p.full[row] |= bitsFrom(from/64) << 1 &^ bitsFrom(last/64)
 	}
 }
+
+// bitsFrom returns a word with the bits set from that of a cycle on.
+func bitsFrom(cycle uint64) uint64 { return ^uint64(0) << (cycle % 64) }
 
 // queue marks some cycles from a time on that the row does not have yet.
 func (t *timeline) queue(row Row, begin, cycles int64) {
@@ -117,27 +120,21 @@ func (t *timeline) settle(totals *Totals, time, now, until int64) {
 }
 
 func (p *page) count(totals *Totals, cycles int64) {
-	// free has the cycles that no row has taken yet.
-	var free [pageWords]uint64
+	var anyFull uint64
+	for _, full := range &p.full {
+		anyFull |= full
+	}
 	for word := int64(0); word*64 < cycles; word++ {
-		free[word] = uint64(1)<<uint64(cycles-word*64) - 1
-	}
-	withVector := free
-	totals.VectorIssue += p.take(Vector, &withVector)
-	for row := range NumRows {
-		totals.Rows[row] += p.take(row, &free)
-	}
-}
-
-// take removes a row's cycles from the free ones, and counts them.
-func (p *page) take(row Row, free *[pageWords]uint64) (cycles int64) {
-	full := p.full[row]
-	for word := range free {
-		if taken := (p.words[word][row] | -(full & 1)) & free[word]; taken != 0 {
-			cycles += int64(bits.OnesCount64(taken))
-			free[word] ^= taken
+		rows, free := &p.words[word], uint64(1)<<uint64(cycles-word*64)-1
+		if anyFull>>word&1 != 0 {
+			for row, full := range &p.full {
+				rows[row] |= -(full >> (word & 63) & 1)
+			}
 		}
-		full >>= 1
+		totals.VectorIssue += int64(bits.OnesCount64(rows[Vector] & free))
+		for row := Row(0); row < NumRows && free != 0; row++ {
+			totals.Rows[row] += int64(bits.OnesCount64(rows[row] & free))
+			free &^= rows[row]
+		}
 	}
-	return cycles
 }

@@ -167,15 +167,15 @@ func (simd *simdExposure) resolveNext(l *pendingList) {
 	at.Gap += simd.Busy(hidesWaiting[st.Pipe&7], l.start, st.Begin)
 	at.Own += simd.Busy(hidesWaiting[st.Pipe&7], st.Begin, issue)
 	if st.Pipe != wavetime.PipeMatrix {
-		at.Own += simd.Busy(st.Pipe-1, issue, st.End)
+		at.Own += simd.Busy(hidesIssue[st.Pipe&7], issue, st.End)
 	}
 	done, first := 1, st.End&^(pipes.PageCycles-1)
 	if page := simd.Page(first, true); page != nil {
-		resolve := resolveShort
 		if assembly.Enabled {
-			resolve = resolveShortAssembly
+			done += resolveShortAssembly(page, first, l.steps[1:], *l.hidden, st.End)
+		} else {
+			done += resolveShort(page, first, l.steps[1:], *l.hidden, st.End)
 		}
-		done += resolve(page, first, l.steps[1:], *l.hidden, st.End)
 	}
 	l.start, l.steps = l.steps[done-1].End, l.steps[done:]
 }
@@ -186,3 +186,6 @@ func issueTime(st *wavetime.Step) int64 { return min(max(st.Issued, st.Begin), s
 // stall: its own. Matrix and vector instructions issue through one port, so they
 // count as one here. An instruction's issue is hidden only by a higher pipe.
 var hidesWaiting = [8]wavetime.Pipe{wavetime.PipeVector, wavetime.PipeVector, wavetime.PipeMemory, wavetime.PipeScalar, wavetime.PipeScalar}
+
+// hidesIssue gives the next higher pipe. There is none above the matrix pipe.
+var hidesIssue = [8]wavetime.Pipe{wavetime.NoPipe, wavetime.PipeMatrix, wavetime.PipeVector, wavetime.PipeMemory, wavetime.PipeScalar}

@@ -9,22 +9,33 @@ import (
 
 // Most steps are a few cycles long. These loops take each in one word of a page.
 
-// markShort marks the work of the leading steps that each fit one word of the
-// page that begins at a time, and returns how many there were.
+// markShort marks the work of the leading steps that are short, need no matrix pipe and lie in the
+// page that begins at a time. It returns how many there were.
+//
+//go:noinline
 func markShort(page *pipes.Page, first int64, steps []wavetime.Step) int {
 	if page == nil {
 		return 0
 	}
 	for i := range steps {
 		st := &steps[i]
-		if st.Pipe == wavetime.NoPipe {
-			continue
-		}
-		from, length := uint64(st.Issued-first), uint64(st.End-st.Issued)
-		if from >= pipes.PageCycles || length >= 64-from&63 || st.Pipe == wavetime.PipeMatrix {
+		pipe := uint(st.Pipe)
+		if pipe-1 >= uint(wavetime.NoPipe)-1 {
+			if pipe == uint(wavetime.NoPipe) {
+				continue
+			}
 			return i
 		}
-		page[st.Pipe&3].Mark(from, lowBits[length&63]<<(from&63))
+		from, to := uint64(st.Issued-first), uint64(st.End-first)
+		if from|to >= pipes.PageCycles || to-from >= 64 {
+			return i
+		}
+		row, begun, ended := &page[pipe&3], uint64(1)<<(from&63), uint64(1)<<(to&63)
+		if ended < begun {
+			row.Mark(from, -begun)
+			begun = 1
+		}
+		row.Mark(to, ended-begun)
 	}
 	return len(steps)
 }
@@ -38,12 +49,12 @@ var lowBits = func() (masks [64]uint64) {
 }()
 
 // resolveShort takes the leading steps that are short and within the page that begins
-// at a time, and returns how many there were.
+// at a time, and returns how many there were. start is in that page.
 func resolveShort(page *pipes.Page, first int64, steps []wavetime.Step, sites []Hidden, start int64) int {
 	for done := range steps {
 		st := &steps[done]
 		from, length := uint64(start-first), uint64(st.End-start)
-		if from >= pipes.PageCycles-pipes.FromCycles || length > pipes.FromCycles {
+		if uint64(st.End-first) > pipes.PageCycles || length > pipes.FromCycles {
 			return done
 		}
 		// Bit n of these stands for the nth cycle of the step.

@@ -13,7 +13,6 @@ import (
 const (
 	pageCycles = pipes.PageCycles
 	fromCycles = pipes.FromCycles
-	rowSize    = unsafe.Sizeof(pipes.Row{})
 	stepSize   = unsafe.Sizeof(wavetime.Step{})
 	stepBegin  = unsafe.Offsetof(wavetime.Step{}.Begin)
 	stepEnd    = unsafe.Offsetof(wavetime.Step{}.End)
@@ -22,8 +21,19 @@ const (
 	stepPipe   = unsafe.Offsetof(wavetime.Step{}.Role) + unsafe.Offsetof(wavetime.Role{}.Pipe)
 )
 
-// The assembly takes the matrix pipe to be 0.
-var _ = [1]struct{}{}[wavetime.PipeMatrix]
+// The assembly indexes steps and sites by shifts.
+var _, _ = [1]struct{}{}[unsafe.Sizeof(wavetime.Step{})-32], [1]struct{}{}[unsafe.Sizeof(Hidden{})-16]
+
+// rowOffsets has, by pipe, where in a page the rows of hidesWaiting and hidesIssue are.
+//
+//nolint:unused // for the assembly
+var rowOffsets = func() (offsets [len(hidesWaiting)][2]uint32) {
+	const rowSize = uint32(unsafe.Sizeof(pipes.Row{}))
+	for pipe := range offsets {
+		offsets[pipe] = [2]uint32{uint32(hidesWaiting[pipe]) * rowSize, uint32(hidesIssue[pipe]) * rowSize}
+	}
+	return offsets
+}()
 
 // resolveShortAssembly is resolveShort. It stops at a site that is out of range.
 //

@@ -7,7 +7,8 @@ import (
 )
 
 // A Page has a row for each pipe, of PageCycles cycles from a multiple of that on.
-type Page = [wavetime.NoPipe]Row
+// The row of [wavetime.NoPipe] stays empty.
+type Page = [wavetime.NoPipe + 1]Row
 
 // A Row has a bit for each cycle of a page. It is bytes, so that one load can begin
 // at almost any cycle, and ends with spare ones for the last such load.

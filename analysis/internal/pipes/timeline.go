@@ -66,22 +66,29 @@ type Timeline struct {
 	// horizon is the index of the first page that is open.
 	horizon int64
 	total   [wavetime.NoPipe]int64
-	recent  *page
-	// hint is the position that search found last.
-	hint int
+	// near has pages that were lately used, by the low bits of their index.
+	near [64]*page
 }
 
 // search returns the position of the first page at or after an index.
-func (t *Timeline) search(index int64) (int, bool) {
-	for _, at := range [...]int{t.hint, t.hint + 1} {
-		if at < len(t.indices) && t.indices[at] == index {
-			t.hint = at
-			return at, true
-		}
+func (t *Timeline) search(index int64) (int, bool) { return slices.BinarySearch(t.indices, index) }
+
+// find returns the page with an index, or nil.
+func (t *Timeline) find(index int64) *page {
+	if p := t.near[uint64(index)%64]; p != nil && p.index == index {
+		return p
 	}
-	at, found := slices.BinarySearch(t.indices, index)
-	t.hint = at
-	return at, found
+	return t.findFar(index)
+}
+
+//go:noinline
+func (t *Timeline) findFar(index int64) *page {
+	at, found := t.search(index)
+	if !found {
+		return nil
+	}
+	t.near[uint64(index)%64] = t.pages[at]
+	return t.pages[at]
 }
 
 // open returns the page of a time, or nil if the time is sealed or the window full.
@@ -90,17 +97,17 @@ func (t *Timeline) open(time int64) *Page {
 	if index < t.horizon {
 		return nil
 	}
-	if t.recent == nil || t.recent.index != index {
-		at, found := t.search(index)
-		if !found && len(t.pages)-t.sealed >= 4*maxPages {
+	p := t.find(index)
+	if p == nil {
+		if len(t.pages)-t.sealed >= 4*maxPages {
 			return nil
 		}
-		if !found {
-			t.pages, t.indices = slices.Insert(t.pages, at, t.newPage(index)), slices.Insert(t.indices, at, index)
-		}
-		t.recent = t.pages[at]
+		at, _ := t.search(index)
+		p = t.newPage(index)
+		t.pages, t.indices = slices.Insert(t.pages, at, p), slices.Insert(t.indices, at, index)
+		t.near[uint64(index)%64] = p
 	}
-	return &t.recent.busy
+	return &p.busy
 }
 
 func (t *Timeline) newPage(index int64) *page {
@@ -176,9 +183,11 @@ func (t *Timeline) Forget(time int64) {
 }
 
 func (t *Timeline) drop(from, to int) {
-	t.spare = append(t.spare, t.pages[from:to]...)
+	for _, p := range t.pages[from:to] {
+		t.near[uint64(p.index)%64], t.spare = nil, append(t.spare, p)
+	}
 	t.indices = slices.Delete(t.indices, from, to)
-	t.pages, t.sealed, t.recent = slices.Delete(t.pages, from, to), t.sealed-(to-from), nil
+	t.pages, t.sealed = slices.Delete(t.pages, from, to), t.sealed-(to-from)
 }
 
 // Busy returns the cycles from begin to end in which a pipe, or one that ranks
@@ -194,8 +203,8 @@ func (t *Timeline) Busy(pipe wavetime.Pipe, begin, end int64) int64 {
 // a pipe's bits include those of the pipes above it. To set bits in an open one
 // is to call Work.
 func (t *Timeline) Page(time int64, sealed bool) *Page {
-	if at, found := t.search(time >> pageShift); found && at < t.sealed == sealed {
-		return &t.pages[at].busy
+	if p := t.find(time >> pageShift); p != nil && p.index < t.horizon == sealed {
+		return &p.busy
 	}
 	return nil
 }
@@ -208,6 +217,13 @@ func (p *page) rank(pipe wavetime.Pipe, time int64) int64 {
 
 // rank counts all busy cycles before one.
 func (t *Timeline) rank(pipe wavetime.Pipe, time int64) int64 {
+	if p := t.near[uint64(time>>pageShift)%64]; p != nil && p.index == time>>pageShift && p.index < t.horizon {
+		return p.before[pipe&3] + p.rank(pipe, time)
+	}
+	return t.rankFar(pipe, time)
+}
+
+func (t *Timeline) rankFar(pipe wavetime.Pipe, time int64) int64 {
 	at, found := t.search(time >> pageShift)
 	if at >= t.sealed {
 		return t.total[pipe]
@@ -215,6 +231,7 @@ func (t *Timeline) rank(pipe wavetime.Pipe, time int64) int64 {
 	next := t.pages[at]
 	switch {
 	case found:
+		t.near[uint64(next.index)%64] = next
 		return next.before[pipe] + next.rank(pipe, time)
 	case at == 0:
 		return next.before[pipe]
