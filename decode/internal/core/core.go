@@ -73,9 +73,12 @@ type Config struct {
 type Core struct {
 	Config
 	Batch   record.Batch
-	Walker  *stitch.Walker
+	Walker  stitch.Walker
 	Markers Markers
 	Faults  Faults
+
+	// decoder is the latest of [DecoderStorage].
+	decoder any
 
 	chip      *gpu.Chip
 	queues    [8]queue
@@ -97,18 +100,30 @@ func (c *Core) Reset(arch *gpu.Arch, config Config) {
 	*c = Core{
 		Config:    config,
 		Batch:     c.Batch,
-		Walker:    stitch.NewWalker(config.ReadInst),
+		Walker:    c.Walker,
+		decoder:   c.decoder,
 		chip:      arch.Chip(config.Target),
 		kernelIDs: map[record.Address]record.KernelID{{}: 0},
 		waves:     c.waves[:0],
 		begins:    c.begins,
 		spare:     append(c.spare, c.waves...),
 	}
+	c.Walker.Reset(config.ReadInst)
 	b := &c.Batch
 	b.Reset()
 	b.Kernels, b.Code, b.Info, b.Time = make([]record.Address, 1), nil, record.StreamInfo{Generation: arch.Generation, Target: arch.Target}, 0
 	c.Faults.fit.unverified = arch.Unverified
 	c.Markers.active = config.MarkersEnabled
+}
+
+// DecoderStorage returns a place for a family's decoder: that of the stream before, if it is a D.
+func DecoderStorage[D any](c *Core) *D {
+	d, ok := c.decoder.(*D)
+	if !ok {
+		d = new(D)
+		c.decoder = d
+	}
+	return d
 }
 
 // Event adds an event record.

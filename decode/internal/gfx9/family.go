@@ -14,7 +14,9 @@ func (Family) NewDecoder(c *core.Core, _ *token.Format, header uint64) core.Deco
 	c.Batch.Info.TracedCU = uint8(token.Gfx9HeaderCU.Of(header))
 	c.Batch.Info.TracedSIMDs = uint8(token.Gfx9HeaderSIMDs.Of(header))
 	c.Walker.Quirks = stitch.Quirks{DropsMessages: true, SwapsPairs: true, HidesScaleLoads: true}
-	return &Decoder{Core: c, header: header, phase: 3, hasOlderWaves: c.Framing == token.CutOut}
+	d := core.DecoderStorage[Decoder](c)
+	*d = Decoder{Core: c, header: header, phase: 3, hasOlderWaves: c.Framing == token.CutOut}
+	return d
 }
 
 // NewLister implements [core.Family].

@@ -12,7 +12,8 @@ type Family struct{}
 // NewDecoder implements [core.Family]. The header is a token like any other.
 func (Family) NewDecoder(c *core.Core, format *token.Format, _ uint64) core.Decoder {
 	c.Walker.Quirks = stitch.Quirks{SkipsAsImmed: true, MayDropBarriers: format.Spec(token.Header).Field("silent_barriers") != 0}
-	d := &Decoder{Core: c, layout: *layoutOf(format), scanner: newScanner(format)}
+	d := core.DecoderStorage[Decoder](c)
+	*d = Decoder{Core: c, layout: *layoutOf(format), scanner: newScanner(format)}
 	if !c.RoutineEvents {
 		d.ignoredFlags = routineFlags(format.Generation)
 	}

@@ -1,6 +1,8 @@
 package stitch
 
 import (
+	"slices"
+
 	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
 )
@@ -61,14 +63,16 @@ func (k *Walker) at(address record.Address) record.CodeID {
 	if !ok || inst.Size == 0 {
 		return 0
 	}
-	id, known := k.ids[reported]
-	if !known {
+	id := k.ids[reported]
+	if id == 0 {
 		id = record.CodeID(len(k.Code))
-		k.Code = append(k.Code, record.Code{Address: reported, Inst: inst})
+		k.Code = append(slices.Grow(k.Code, max(0, k.expectedCode-len(k.Code))), record.Code{Address: reported, Inst: inst})
 		k.nodes = append(k.nodes, node{})
 		k.ids[reported] = id
 	}
-	k.ids[address] = id
+	if reported != address {
+		k.ids[address] = id
+	}
 	return id
 }
 

@@ -32,21 +32,32 @@ type Walker struct {
 	Quirks Quirks
 	// SilentBarriers is set when a gfx12 barrier wait has no token.
 	SilentBarriers bool
-	// Code lists the instructions met so far.
+	// Code lists the instructions met so far. It outlives the stream.
 	Code []record.Code
 
-	nodes []node
-	ids   map[record.Address]record.CodeID
+	// expectedCode is the length that Code had in the latest stream with code.
+	expectedCode int
+	nodes        []node
+	ids          map[record.Address]record.CodeID
 	// fitted is indexed by CodeID. See [Walker.Refutes].
 	fitted []bool
 	searcher
 }
 
-// NewWalker returns a walker that has met no code.
-func NewWalker(readInst func(record.Address) (isa.Inst, bool)) *Walker {
-	return &Walker{
+// Reset makes k a walker that has met no code, in the storage of the stream before.
+func (k *Walker) Reset(readInst func(record.Address) (isa.Inst, bool)) {
+	const smallCode = 1 << 11 // what is kept for more would burden every later stream
+	if k.ids == nil || len(k.ids) > smallCode {
+		*k = Walker{ids: map[record.Address]record.CodeID{}}
+	}
+	if len(k.Code) > 1 {
+		k.expectedCode = len(k.Code)
+	}
+	clear(k.ids)
+	*k = Walker{
 		ReadInst: readInst,
-		Code:     make([]record.Code, 1), nodes: make([]node, 1), ids: map[record.Address]record.CodeID{},
+		Code:     make([]record.Code, 1), expectedCode: k.expectedCode,
+		nodes: append(k.nodes[:0], node{}), ids: k.ids, fitted: k.fitted[:0],
 		searcher: searcher{effort: firstEffort},
 	}
 }
