@@ -29,6 +29,7 @@ var suites = []suite{
 	{"decode", "the main commands on one core, against AMD's library", (*bench).decode},
 	{"peer", "AMD's library alone", (*bench).peerAlone},
 	{"workers", "two cores against one, on several streams and on one", (*bench).workers},
+	{"portable", "the Go loops of -tags purego against the assembly, on one core", (*bench).portable},
 	{"scale", "time and memory of each --command on a large input against a tenth of it", (*bench).scale},
 	{"many", "10,000 small streams and 500 code objects, with 256 open files allowed", (*bench).many},
 	{"disasm", "attdecode disasm against llvm-objdump", (*bench).disasm},
@@ -123,11 +124,8 @@ func run() error {
 		return err
 	}
 	if b.attdecode == "" && slices.ContainsFunc(chosen, func(s suite) bool { return s.name != "peer" }) {
-		b.attdecode = filepath.Join(b.work, "attdecode.exe")
-		build := exec.Command("go", "build", "-o", b.attdecode, "github.com/attkit/attkit/cmd/attdecode")
-		build.Env = append(os.Environ(), "CGO_ENABLED=0")
-		if out, err := build.CombinedOutput(); err != nil {
-			return fmt.Errorf("building attdecode: %w\n%s", err, out)
+		if b.attdecode, err = b.build("attdecode"); err != nil {
+			return err
 		}
 	}
 	clock := "elapsed"
@@ -143,6 +141,17 @@ func run() error {
 		}
 	}
 	return nil
+}
+
+// build compiles this checkout's attdecode into the work directory.
+func (b *bench) build(name string, flags ...string) (string, error) {
+	path := filepath.Join(b.work, name+".exe")
+	build := exec.Command("go", slices.Concat([]string{"build", "-o", path}, flags, []string{"github.com/attkit/attkit/cmd/attdecode"})...)
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if out, err := build.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building attdecode: %w\n%s", err, out)
+	}
+	return path, nil
 }
 
 // printHeader starts a Markdown table whose columns after the first hold numbers.
