@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/attkit/attkit/internal/manifest"
+	"github.com/attkit/attkit/internal/testkit/runner"
 	"github.com/attkit/attkit/internal/testkit/simgpu"
 )
 
@@ -110,7 +111,7 @@ func (r *rig) command(args ...string) *exec.Cmd {
 	r.Cleanup(cancel)
 	self, err := os.Executable()
 	require.NoError(r, err)
-	cmd := exec.CommandContext(ctx, self, args...)
+	cmd := runner.Command(ctx, self, args...)
 	cmd.Env = slices.Concat(r.environment, []string{actAsCommand + "=1", "GORACE=atexit_sleep_ms=0", "TMPDIR=" + r.TempDir(), "GOCOVERDIR=" + r.TempDir()})
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }

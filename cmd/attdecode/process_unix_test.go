@@ -15,6 +15,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/attkit/attkit/internal/testkit/runner"
 )
 
 // asProgram makes the test binary act as attdecode.
@@ -29,7 +31,7 @@ func TestMain(m *testing.M) {
 
 // program prepares a child process with its own folder for temporary files.
 func program(t *testing.T, args ...string) (cmd *exec.Cmd, stderr *strings.Builder, temp string) {
-	cmd, stderr, temp = exec.CommandContext(t.Context(), os.Args[0], args...), new(strings.Builder), t.TempDir()
+	cmd, stderr, temp = runner.Command(t.Context(), os.Args[0], args...), new(strings.Builder), t.TempDir()
 	cmd.Env = append(os.Environ(), asProgram+"=1", "TMPDIR="+temp)
 	cmd.Stderr = stderr
 	return cmd, stderr, temp

@@ -26,6 +26,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/attkit/attkit/internal/testkit/corpus"
+	"github.com/attkit/attkit/internal/testkit/runner"
 )
 
 // The tests share one build of attdecode and one browser.
@@ -76,7 +77,7 @@ func attdecode(t *testing.T, args ...string) (stdout []byte, stderr string, stat
 	path, err := buildCommand()
 	require.NoError(t, err)
 	var messages bytes.Buffer
-	command := exec.CommandContext(t.Context(), path, args...)
+	command := runner.Command(t.Context(), path, args...)
 	command.Stderr = &messages
 	stdout, err = command.Output()
 	require.NotNil(t, command.ProcessState, err)

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/attkit/attkit/internal/testkit/runner"
 )
 
 var programs = flag.String("programs", "", "test the attdecode and attcapture in this `folder` instead of building them")
@@ -43,7 +45,7 @@ func command(t *testing.T, program string, args ...string) *exec.Cmd {
 		out, err := exec.Command("go", "build", "-o", *programs, module+"/cmd/"+program).CombinedOutput()
 		require.NoError(t, err, "%s", out)
 	}
-	return exec.Command(path, args...)
+	return runner.Command(t.Context(), path, args...)
 }
 
 // watchSources lists every folder of the module. go test does not see what another

@@ -1,0 +1,19 @@
+// Package runner starts the Go programs that tests build, and the test binary itself.
+//
+// A test of another processor's build runs under an emulator, by go test -exec. Its
+// programs need the same one, which ATT_TEST_EXEC names.
+package runner
+
+import (
+	"context"
+	"os"
+	"os/exec"
+)
+
+// Command is exec.CommandContext, through the emulator if there is one.
+func Command(ctx context.Context, program string, args ...string) *exec.Cmd {
+	if emulator := os.Getenv("ATT_TEST_EXEC"); emulator != "" {
+		return exec.CommandContext(ctx, emulator, append([]string{program}, args...)...)
+	}
+	return exec.CommandContext(ctx, program, args...)
+}
