@@ -24,14 +24,18 @@ type quad struct {
 	// issues and insts list the tokens' places, 16 bits each.
 	issues, insts         uint64
 	issueCount, instCount int
-	// begun is 1 if the last word begins an ISSUE token.
-	begun uint8
+	// next is the table for the next four words.
+	next *[256]quad
 }
 
-// quads is indexed first by the begun of the quad before.
-var quads = func() (table [2][256]quad) {
+// quads has a table for words that begin with a token, and one for those that begin with
+// the second half of an ISSUE token.
+var quads [2][256]quad
+
+func init() {
 	for index := range 2 * 256 {
-		q := &table[index/256][index%256]
+		q := &quads[index/256][index%256]
+		q.next = &quads[0]
 		for place := uint64(index / 256); place < 4; place++ {
 			shift, checked, expected, delta := 16*place, uint64(15), uint64(token.Gfx9Misc), token.Gfx9Delta
 			switch index >> (2 * place) & 3 {
@@ -39,7 +43,7 @@ var quads = func() (table [2][256]quad) {
 				expected, q.issues = token.Gfx9Issue, q.issues|place<<(16*q.issueCount)
 				q.issueCount++
 				place++
-				q.begun = uint8(place / 4)
+				q.next = &quads[place/4]
 			case token.Gfx9Inst & 3:
 				expected, q.insts = token.Gfx9Inst, q.insts|place<<(16*q.instCount)
 				q.instCount++
@@ -49,8 +53,7 @@ var quads = func() (table [2][256]quad) {
 			q.checked, q.expected, q.deltas = q.checked|checked<<shift, q.expected|expected<<shift, q.deltas|delta.Mask()<<shift
 		}
 	}
-	return table
-}()
+}
 
 // frameTokens is the first stage. It takes about that many words from an offset, or stops early
 // at a time reset or when a list is full. It returns how many it took, which is 0 only at a reset.
@@ -87,10 +90,10 @@ func (s *stretch) frameTokens(w *core.Window, pos, words int) int {
 // frameQuads takes four words at a time while a quad fits. It returns the position and the time after them.
 func (s *stretch) frameQuads(w *core.Window, pos, position, words int, time uint64) (int, uint64) {
 	const gatherLowBits = 1<<56 | 1<<42 | 1<<28 | 1<<14
-	var begun uint8
+	table := &quads[0]
 	for ; position < words && time <= latestQuad; position += 4 {
 		four := w.Word(uint16(pos + 2*position))
-		q := &quads[begun&1][four&(3*everyWord)*gatherLowBits>>56]
+		q := &table[four&(3*everyWord)*gatherLowBits>>56]
 		if four&q.checked != q.expected {
 			break
 		}
@@ -100,8 +103,11 @@ func (s *stretch) frameQuads(w *core.Window, pos, position, words int, time uint
 		s.insts.putFour(uint16(s.instCount), uint64(position)*everyWord+q.insts)
 		s.issueCount += q.issueCount
 		s.instCount += q.instCount
-		time, begun = times>>48, q.begun
+		time, table = times>>48, q.next
 	}
 	s.times[position] = uint16(time)
-	return position + int(begun), time
+	if table != &quads[0] {
+		position++
+	}
+	return position, time
 }

@@ -1,6 +1,7 @@
 package gfx9
 
 import (
+	"math"
 	"math/bits"
 
 	"github.com/attkit/attkit/decode/internal/core"
@@ -13,19 +14,18 @@ import (
 // queueStatuses is the second stage. It fills the queues, which must be empty, from
 // s.issues. They are built from the last token to the first.
 func (s *stretch) queueStatuses(w *core.Window, pos int) {
-	place := queued(1)
+	place := uint64(1)
 	wordOf := func(i uint16) uint64 { return w.Word(uint16(pos) + 2*s.issues[i]) }
-	i := uint16(s.issueCount)
-	for ahead := wordOf(i - 1); i > 0; {
-		i--
-		position, word := s.issues[i], ahead
+	i := uint16(s.issueCount) - 1
+	for ahead := wordOf(i); i != math.MaxUint16; i-- {
+		word := ahead
 		ahead = wordOf(i - 1)
-		simd, statuses := token.Gfx9IssueSIMD.Of(word)<<4, ^word>>token.Gfx9IssueStatuses.Low()
-		for left := (word | word>>1) & lowStatusBits >> token.Gfx9IssueStatuses.Low(); left != 0; left &= left - 1 {
-			bit := uint64(bits.TrailingZeros64(left))
-			first := &s.firsts[(simd+bit/2)&63]
-			s.queued[place], *first = *first, queued(statuses>>(bit&63))<<(32+statusShift)|queued(position)<<32|place
-			place++
+		firsts, key := (*[16]queued)(s.firsts[token.Gfx9IssueSIMD.Of(word)<<4:]), uint64(s.issues[i])<<32
+		for statuses := uint32(token.Gfx9IssueStatuses.Of(word)); statuses != 0; place++ {
+			bit := bits.TrailingZeros32(statuses) & 30
+			status := statuses >> bit & 3
+			s.queued[place], firsts[bit/2] = firsts[bit/2], queued(uint64(^status)<<(32+statusShift)|key|place)
+			statuses ^= status << bit
 		}
 	}
 }
