@@ -31,16 +31,22 @@ func (t *Trace) narrow(ctx context.Context) error {
 }
 
 // FirstWaveIDs returns the id that [Options.KeepWave] and the exports give to each stream's wave 0,
-// however the trace is narrowed. It may decode the trace to count them.
+// however the trace is narrowed. Unless a pass has read it, it may decode the trace to count them.
 func (t *Trace) FirstWaveIDs(ctx context.Context) (map[*Stream]int64, error) {
 	if t.firstWaves != nil {
 		return maps.Clone(t.firstWaves), nil
 	}
-	if len(t.streams) == 1 {
-		return map[*Stream]int64{t.streams[0]: 0}, nil
+	first, waves := map[*Stream]int64{}, int64(0)
+	for i, s := range t.streams {
+		first[s] = waves
+		if ids, known := t.waveIDs.Load(s); known {
+			waves += ids.(int64)
+		} else if i < len(t.streams)-1 {
+			first, _, err := t.countWaves(ctx, func(int64) {})
+			return first, err
+		}
 	}
-	first, _, err := t.countWaves(ctx, func(int64) {})
-	return first, err
+	return first, nil
 }
 
 func (t *Trace) countWaves(ctx context.Context, visit func(id int64)) (first map[*Stream]int64, waves int64, err error) {

@@ -2,12 +2,16 @@ package att
 
 import (
 	"context"
+	"errors"
 	"slices"
-	"sync"
 
 	"github.com/attkit/attkit/internal/wavetime/window"
 	"github.com/attkit/attkit/record"
 )
+
+// SkipRest, from [Accumulator.Add], ends the reading of that stream and is no error. The stream
+// is still merged. Its diagnostics are lost, since they come with its last batch.
+var SkipRest = errors.New("skip the rest of this stream") //nolint:errname,staticcheck,revive // named as fs.SkipDir is
 
 // An Accumulator takes the records of one stream.
 type Accumulator interface {
@@ -21,7 +25,8 @@ type Accumulator interface {
 
 // Accumulate decodes the streams in parallel, each into its own accumulator.
 // begin is called for one stream at a time, in order, but not in step with the
-// merges.
+// merges. A stream that would leave processors idle is decoded on one while its
+// accumulator runs on another.
 //
 // Bad data is no error as long as some stream can be decoded: see
 // [Trace.Diagnostics]. The errors are those of ctx and the accumulators, that
@@ -86,43 +91,36 @@ func (p Pass) Accumulate(ctx context.Context, begin func(*Stream) Accumulator) (
 	// Finished streams wait for their turn to merge. This many keep the workers
 	// busy behind a long one.
 	const ahead = 64
-	return p.run(ctx, p.trace.options.Jobs+ahead, func(_ context.Context, s *Stream) stage {
+	bytes := p.bytes()
+	return p.run(ctx, p.trace.options.Jobs+ahead, func(ctx context.Context, s *Stream) stage {
 		a := begin(s)
-		return stage{add: a.Add, close: func() {}, finish: a.Merge}
+		if leavesWorkersIdle(s.Size, bytes, p.trace.options.Jobs) {
+			return pipelined(ctx, a)
+		}
+		return stage{add: a.Add, close: func() error { return nil }, finish: a.Merge, maySkip: true}
 	})
 }
 
 // Walk is [Trace.Walk] for the selection. It returns what [Pass.Accumulate] does.
 func (p Pass) Walk(ctx context.Context, visit func(*Stream, *record.Batch) error) ([]Diagnostic, error) {
+	nothing := func() error { return nil }
 	if p.trace.options.Jobs == 1 {
 		return p.run(ctx, 1, func(_ context.Context, s *Stream) stage {
-			return stage{add: func(b *record.Batch) error { return visit(s, b) }, close: func() {}, finish: func() error { return nil }}
+			return stage{add: func(b *record.Batch) error { return visit(s, b) }, close: nothing, finish: nothing}
 		})
 	}
 	// visit sets the pace, so more workers would only hold more batches.
-	const workers, batchesAhead = 4, 8
-	spare := sync.Pool{New: func() any { return new(record.Batch) }}
+	const workers = 4
 	return p.run(ctx, min(p.trace.options.Jobs, workers), func(ctx context.Context, s *Stream) stage {
-		queue := make(chan *record.Batch, batchesAhead)
-		add := func(b *record.Batch) error {
-			kept := spare.Get().(*record.Batch)
-			kept.CopyFrom(b)
-			select {
-			case queue <- kept:
-				return nil
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-		}
-		drain := func() error {
-			for b := range queue {
-				if err := visit(s, b); err != nil {
-					return err
-				}
-				spare.Put(b)
-			}
-			return nil
-		}
-		return stage{add: add, close: func() { close(queue) }, drain: drain, finish: func() error { return nil }}
+		r := newRelay(ctx)
+		drain := func() error { return r.drain(func(b *record.Batch) error { return visit(s, b) }) }
+		return stage{add: r.send, close: r.close, drain: drain, finish: nothing}
 	})
+}
+
+func (p Pass) bytes() (sum int64) {
+	for _, s := range p.streams {
+		sum += s.Size
+	}
+	return sum
 }

@@ -14,7 +14,9 @@ import (
 type outcome struct {
 	stream *Stream
 	// decoded is false if the stream gave nothing.
-	decoded     bool
+	decoded bool
+	// skipped is set if its accumulator wanted no more. Nothing else is then known.
+	skipped     bool
 	diagnostics []record.Diagnostic
 	info        record.StreamInfo
 	// kernels has the stream's kernels, chosen or not, by record.KernelID.
@@ -25,6 +27,8 @@ type outcome struct {
 	// waves of chosen kernels.
 	ranOn               simdMasks
 	waves, instructions int64
+	// waveIDs is one more than the highest ID of its waves.
+	waveIDs int64
 }
 
 type simdMasks [record.MaxArrays][record.MaxCUsPerArray]uint8
@@ -54,7 +58,9 @@ func (p Pass) read(ctx context.Context, s *Stream, progress func(int64), deliver
 	for ctx.Err() == nil {
 		batch := batches.Next()
 		result.keepKernels(batch, p.trace.options.Kernel)
-		result.observe(batch)
+		if result.observe(batch); batch.Last {
+			p.trace.waveIDs.Store(s, result.waveIDs)
+		}
 		if err := deliver(cutter.Cut(batch)); err != nil || batch.Last {
 			return result, err
 		}
@@ -123,7 +129,7 @@ func (o *outcome) observe(b *record.Batch) {
 	}
 	for i := range b.Waves {
 		if b.Waves[i].First {
-			o.waves++
+			o.waves, o.waveIDs = o.waves+1, max(o.waveIDs, int64(b.Waves[i].ID)+1)
 		}
 		o.instructions += int64(len(b.Waves[i].Instructions))
 	}

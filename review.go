@@ -30,6 +30,10 @@ func newReview(p Pass) *review {
 }
 
 func (r *review) add(o *outcome) {
+	if o.skipped {
+		r.decoded, r.matched, r.usedUserCode = true, true, true
+		return
+	}
 	s := o.stream
 	if len(r.outcomes) > 0 && r.outcomes[0].stream.Dispatch != s.Dispatch {
 		r.closeDispatch()
@@ -41,6 +45,9 @@ func (r *review) add(o *outcome) {
 }
 
 func (r *review) closeDispatch() {
+	if len(r.outcomes) == 0 {
+		return
+	}
 	t, dispatch := r.pass.trace, r.outcomes[0].stream.Dispatch
 	kernels := r.chosenKernels(dispatch)
 	if len(kernels) > 0 || t.options.Kernel == nil {

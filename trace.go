@@ -84,6 +84,8 @@ type Trace struct {
 
 	// firstWaves has the id of each stream's wave 0, if Options.KeepWave is set.
 	firstWaves map[*Stream]int64
+	// waveIDs has, for each *Stream that a pass has read, one more than the highest ID of its waves.
+	waveIDs sync.Map
 
 	opening []Diagnostic
 	// unaccounted is set if a stream was left out, or if nothing says which there should be.

@@ -1,6 +1,7 @@
 package att
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,9 +13,11 @@ import (
 // A stage connects a stream's worker, which calls add and then close, to the
 // caller's goroutine, which calls drain while the worker runs and finish after.
 type stage struct {
-	add           func(*record.Batch) error
-	close         func()
-	drain, finish func() error
+	add func(*record.Batch) error
+	// close returns the error of batches that add only passed on.
+	close, drain, finish func() error
+	// maySkip is set if add can return SkipRest.
+	maySkip bool
 }
 
 type task struct {
@@ -48,7 +51,9 @@ func (p Pass) run(ctx context.Context, ahead int, begin func(context.Context, *S
 				if k.err == nil {
 					k.outcome, k.err = p.read(ctx, k.stream, progress, k.add)
 				}
-				k.close()
+				if k.err = cmp.Or(k.close(), k.err); k.maySkip && errors.Is(k.err, SkipRest) {
+					k.outcome, k.err = &outcome{stream: k.stream, skipped: true}, nil
+				}
 				close(k.done)
 			}
 		})
@@ -87,10 +92,7 @@ func (k *task) complete() error {
 // newProgress returns a function that counts bytes read.
 func (p Pass) newProgress() func(int64) {
 	t := p.trace
-	var done, total int64
-	for _, s := range p.streams {
-		total += s.Size
-	}
+	done, total := int64(0), p.bytes()
 	return func(bytes int64) {
 		if t.options.Progress != nil {
 			t.progress.Lock()

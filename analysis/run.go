@@ -76,9 +76,12 @@ func defaultPoints(streams int) int { return max(8, min(128, (1<<17)/max(1, stre
 // Run decodes a trace once and returns the chosen analyses. Its errors are those
 // of [att.Trace.Accumulate].
 func Run(ctx context.Context, trace *att.Trace, options Options) (*Results, error) {
+	return runWith(ctx, trace, options)
+}
+
+func runWith(ctx context.Context, trace *att.Trace, options Options, analyzers ...analyzer) (*Results, error) {
 	options.Points = cmp.Or(max(0, options.Points), defaultPoints(len(trace.Streams())))
 	options.traceBytes = bytesOf(trace)
-	var analyzers []analyzer
 	for _, a := range analyses {
 		if options.Parts&a.part != 0 {
 			analyzers = append(analyzers, a.new(options))

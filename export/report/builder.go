@@ -30,8 +30,9 @@ type builder struct {
 	// The rooms are the compressed bytes that are left.
 	detailRoom, codeRoom, chartRoom int64
 
-	results *analysis.Results
-	index   traceIndex
+	results  *analysis.Results
+	rollCall *detail.RollCall
+	index    traceIndex
 }
 
 type traceIndex struct {
@@ -72,7 +73,11 @@ func (b *builder) build(ctx context.Context) (err error) {
 	const allPoints, fewestPoints, mostPoints = 1 << 19, 16, 512
 	points := min(max(allPoints/len(streams), fewestPoints), mostPoints)
 	const parts = analysis.AllParts | analysis.PartExplain | analysis.PartMemory | analysis.PartRegisters
-	if b.results, err = analysis.Run(ctx, b.Trace, analysis.Options{Parts: parts, Points: points}); err != nil {
+	b.rollCall = new(detail.RollCall)
+	if dispatches := b.Trace.Dispatches(); len(dispatches) <= maxChartedDispatches {
+		b.rollCall = detail.NewRollCall(dispatches)
+	}
+	if b.results, err = analysis.RunFollowed(ctx, b.Trace, analysis.Options{Parts: parts, Points: points}, b.rollCall.Begin); err != nil {
 		return err
 	}
 	summary := b.results.Summary

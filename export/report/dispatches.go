@@ -157,7 +157,7 @@ func (b *builder) addDispatches(ctx context.Context) error {
 			}
 		}
 	}
-	timelines, err := detail.Collect(ctx, b.Trace, sources, b.namedWaves(charted), b.detailRoom)
+	timelines, err := detail.Collect(ctx, b.Trace, b.rollCall, sources, b.namedWaves(charted), b.detailRoom)
 	for i := 0; i < len(timelines) && err == nil; i++ {
 		for _, s := range timelines[i].Streams {
 			s.Part = b.page.Add(s.Packed)

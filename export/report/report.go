@@ -54,7 +54,7 @@ type Input struct {
 	Arguments string
 }
 
-// Write writes the report of a trace, which it reads up to four times. It writes
+// Write writes the report of a trace, of which it reads a part again. It writes
 // nothing until the trace has been read.
 func Write(ctx context.Context, w io.Writer, input Input, options Options) error {
 	return write(ctx, w, options, input)

@@ -41,7 +41,7 @@ type Tracker struct {
 	EarlyBelow func(record.Address) int64
 	// Kernels is indexed by record.KernelID.
 	Kernels reuse.Table[Kernel]
-	// Carried, if set, is told which wave carries a path for which time.
+	// Carried, if set, is told which wave carries a path for which time. Paths are then not summed.
 	Carried func(wave int, begin, end int64)
 
 	earlyBelow map[record.KernelID]int64
@@ -90,6 +90,7 @@ func (t *Tracker) join(w *wavetime.Wave) *member {
 func (t *Tracker) newLeg(begin int64, barrier wavetime.SiteID) *leg {
 	l := t.legs.Get()
 	l.reset(begin, barrier)
+	l.timesOnly = t.Carried != nil
 	return l
 }
 
@@ -185,10 +186,12 @@ func (t *Tracker) settle(g *group) (over bool) {
 				last, wave = m.done[n], m.wave
 			}
 		}
-		if t.Carried != nil && last.end > g.reached {
+		if t.Carried == nil {
+			path.follow(last, g.reached)
+		} else if last.end > g.reached {
 			t.Carried(wave, g.reached, last.end)
 		}
-		g.reached = path.follow(last, g.reached)
+		g.reached = max(g.reached, last.end)
 	}
 	for _, m := range g.members {
 		n := min(rounds, len(m.done))

@@ -17,10 +17,12 @@ type leg struct {
 	sites    int
 	// rest sums the later steps of a long leg, so that it grows with the code alone.
 	rest []wavetime.ClassCycles
+	// timesOnly leaves steps and rest empty.
+	timesOnly bool
 }
 
 func (l *leg) reset(begin int64, barrier wavetime.SiteID) {
-	*l = leg{begin: begin, end: begin, barrier: barrier, steps: l.steps[:0], listedTo: begin, rest: l.rest[:0]}
+	*l = leg{begin: begin, end: begin, barrier: barrier, steps: l.steps[:0], listedTo: begin, rest: l.rest[:0], timesOnly: l.timesOnly}
 }
 
 // add takes steps that each have one class, of a kernel with a number of sites.
@@ -29,9 +31,11 @@ func (l *leg) add(steps []wavetime.Step, sites int) {
 	if len(steps) == 0 {
 		return
 	}
-	if len(l.rest) == 0 && len(l.steps) < shortLeg+sites {
+	switch {
+	case l.timesOnly:
+	case len(l.rest) == 0 && len(l.steps) < shortLeg+sites:
 		l.steps, l.listedTo, l.sites = append(l.steps, steps...), steps[len(steps)-1].End, sites
-	} else {
+	default:
 		l.rest = reuse.Grown(l.rest, sites)
 		addSteps(l.rest, steps, l.end)
 	}

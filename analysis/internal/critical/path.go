@@ -33,8 +33,8 @@ func (p *Path) merge(other *Path, ids []wavetime.SiteID) {
 	}
 }
 
-// follow extends a path that has reached a time by a leg, and returns the time that it reaches then.
-func (p *Path) follow(l *leg, reached int64) int64 {
+// follow extends a path that has reached a time by a leg.
+func (p *Path) follow(l *leg, reached int64) {
 	switch late := l.begin - reached; {
 	case late <= 0:
 	case l.barrier != 0:
@@ -58,7 +58,6 @@ func (p *Path) follow(l *leg, reached int64) int64 {
 			covered -= cut
 		}
 	}
-	return max(reached, l.end)
 }
 
 // addSteps sums steps that each have one class, and returns their end.

@@ -26,10 +26,10 @@ type Cutter struct {
 	// Kept counts the waves that have been passed on.
 	Kept int64
 
-	cycles   Range
-	from, to int64
-	keeps    func(wave int) bool
-	batch    record.Batch
+	cycles          Range
+	from, to        int64
+	keeps           func(wave int) bool
+	batch, followed record.Batch
 
 	waves map[int]*waveCut
 	// resident has the starts of the waves that are resident, until the range is entered.
@@ -64,7 +64,7 @@ func (c *Cutter) Cut(whole *record.Batch) *record.Batch {
 		return whole
 	}
 	b := &c.batch
-	b.CopyFrom(whole)
+	b.CopyFrom(c.followedParts(whole))
 	b.Time = min(b.Time, c.to)
 	kept := 0
 	for i := range b.Waves {
@@ -87,14 +87,25 @@ func (c *Cutter) Cut(whole *record.Batch) *record.Batch {
 	return b
 }
 
+// followedParts returns a batch without the waves that are not selected, which saves copying them.
+func (c *Cutter) followedParts(whole *record.Batch) *record.Batch {
+	waves := c.followed.Waves[:0]
+	for i := range whole.Waves {
+		w := &whole.Waves[i]
+		if w.First && w.Begin < c.to && (c.keeps == nil || c.keeps(w.ID)) {
+			c.waves[w.ID] = &waveCut{clock: w.Begin}
+		}
+		if c.waves[w.ID] != nil {
+			waves = append(waves, *w)
+		}
+	}
+	c.followed = *whole
+	c.followed.Waves = waves
+	return &c.followed
+}
+
 func (c *Cutter) cutWave(w *record.Wave) (keep bool) {
-	if w.First && w.Begin < c.to && (c.keeps == nil || c.keeps(w.ID)) {
-		c.waves[w.ID] = &waveCut{clock: w.Begin}
-	}
 	state := c.waves[w.ID]
-	if state == nil {
-		return false
-	}
 	if w.Last {
 		delete(c.waves, w.ID)
 	}

@@ -18,6 +18,9 @@ type cause struct {
 
 // causesOf lists the latest cause of each kind. index is the wait's position in its wave.
 func causesOf(list []cause, wait *wavetime.Wait, index int64, code []record.Code) []cause {
+	if len(wait.Causes) == 1 {
+		return append(list, cause{wait.Causes[0].Code, index - wait.Causes[0].Index, 0})
+	}
 	for _, op := range wait.Causes {
 		kind := wavetime.KindOf(&code[op.Code].Inst)
 		at := slices.IndexFunc(list, func(c cause) bool { return wavetime.KindOf(&code[c.code].Inst) == kind })

@@ -36,63 +36,112 @@ type census struct {
 	// found has the stream's waves among the named.
 	named map[Wave]Reason
 	found []anchor
-	// running counts the instructions so far of the waves that have not ended.
-	running map[int]int64
+	// running has the waves that have not ended.
+	running map[int]extent
+	// roll is nil unless the census is of the analyses' pass, and has had room for every wave.
+	roll *roll
 }
 
-func takeCensus(ctx context.Context, trace *att.Trace, dispatches []*att.Dispatch, named map[Wave]Reason) (map[*att.Stream]*census, error) {
-	firstWaves, err := trace.FirstWaveIDs(ctx)
-	if err != nil {
-		return nil, err
-	}
+// An extent is how many instructions a wave has, and the time that they lie in.
+type extent struct {
+	instructions int64
+	span         window
+}
+
+// newCensuses returns an empty one for each stream of some dispatches.
+func newCensuses(dispatches []*att.Dispatch) map[*att.Stream]*census {
 	censuses := map[*att.Stream]*census{}
 	var bytes int64
 	for _, d := range dispatches {
 		for _, s := range d.Streams {
-			censuses[s] = &census{stream: s, firstWave: int(firstWaves[s]), named: named, life: window{math.MaxInt64, 0}, running: map[int]int64{}}
+			censuses[s] = &census{stream: s, life: window{math.MaxInt64, 0}, running: map[int]extent{}}
 			bytes += s.Size
 		}
 	}
 	for s, c := range censuses {
-		// Half is shared equally, and half by size.
-		c.outline.limit = allSpans/2/len(censuses) + int(allSpans/2*float64(s.Size)/float64(max(bytes, 1)))
+		c.outline.limit = shareOf(allSpans, s.Size, bytes, len(censuses))
 	}
-	return censuses, trace.Accumulate(ctx, func(s *att.Stream) att.Accumulator {
-		if c := censuses[s]; c != nil {
-			return c
+	return censuses
+}
+
+// shareOf divides a limit among streams: half equally, and half by size.
+func shareOf(limit int, size, allSizes int64, streams int) int {
+	return limit/2/streams + int(float64(limit/2)*float64(size)/float64(max(allSizes, 1)))
+}
+
+// takeCensus reads the streams of some dispatches, but for those whose census the roll call has.
+func takeCensus(ctx context.Context, trace *att.Trace, call *RollCall, dispatches []*att.Dispatch, named map[Wave]Reason) (map[*att.Stream]*census, error) {
+	firstWaves, err := trace.FirstWaveIDs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	censuses := newCensuses(dispatches)
+	var unread []*att.Stream
+	for s, c := range censuses {
+		if early := call.censuses[s]; early != nil && early.roll != nil && len(call.censuses) == len(censuses) {
+			c, censuses[s] = early, early
+		} else {
+			unread = append(unread, s)
 		}
-		return skipped{}
-	})
+		c.firstWave, c.named = int(firstWaves[s]), named
+		for i := 0; c.roll != nil && i < len(c.roll.waves); i++ {
+			c.findNamed(c.roll.waves[i].candidate)
+		}
+	}
+	return censuses, read(ctx, trace, unread, func(s *att.Stream) att.Accumulator { return censuses[s] })
+}
+
+func (c *census) findNamed(w candidate) {
+	if reason, ok := c.named[Wave{c.stream.Dispatch, c.stream.SE, int(w.place.SIMD), int(w.place.Slot), w.life[0]}]; ok {
+		c.found = append(c.found, anchor{candidate: w, reason: reason})
+	}
 }
 
 func (c *census) Add(b *record.Batch) error {
+	if c.Follow(b); b.Last {
+		return att.SkipRest // the analyses' pass has judged the trace
+	}
+	return nil
+}
+
+func (c *census) Follow(b *record.Batch) {
 	c.info, c.kernels = b.Info, b.Kernels
 	c.byKernel = append(c.byKernel, make([]candidates, len(b.Kernels)-len(c.byKernel))...)
 	for i := range b.Waves {
 		w := &b.Waves[i]
-		count := c.running[w.ID] + int64(len(w.Instructions))
+		ran, begun := c.running[w.ID]
+		if !begun {
+			ran.span = window{math.MaxInt64, math.MinInt64}
+		}
 		if n := len(w.Instructions); n > 0 {
-			c.density.add(window{w.Instructions[0].Time, w.Instructions[n-1].Time}, float64(n))
+			first, last := &w.Instructions[0], &w.Instructions[n-1]
+			c.density.add(window{first.Time, last.Time}, float64(n))
+			ran = extent{ran.instructions + int64(n), window{min(ran.span[0], first.Time), max(ran.span[1], last.End())}}
 		}
-		if !w.Last {
-			c.running[w.ID] = count
-			continue
-		}
-		delete(c.running, w.ID)
-		life := lifeOf(w)
-		c.waves++
-		c.life = window{min(c.life[0], life[0]), max(c.life[1], life[1])}
-		c.outline.add(w)
-		if count > 0 {
-			c.density.add(life, waveCost)
-			wave := candidate{c, w.ID, w.Place, w.Kernel, life, count, w.Complete}
-			c.byKernel[w.Kernel].add(wave)
-			if reason, ok := c.named[Wave{c.stream.Dispatch, c.stream.SE, int(w.Place.SIMD), int(w.Place.Slot), w.Begin}]; ok {
-				c.found = append(c.found, anchor{candidate: wave, reason: reason})
-			}
+		if w.Last {
+			delete(c.running, w.ID)
+			c.end(w, ran)
+		} else {
+			c.running[w.ID] = ran
 		}
 	}
-	return nil
+}
+
+func (c *census) end(w *record.Wave, ran extent) {
+	life := lifeOf(w)
+	c.waves++
+	c.life = window{min(c.life[0], life[0]), max(c.life[1], life[1])}
+	c.outline.add(w)
+	if ran.instructions == 0 {
+		return
+	}
+	c.density.add(life, waveCost)
+	wave := candidate{c, w.ID, w.Place, w.Kernel, life, ran.instructions, w.Complete}
+	c.byKernel[w.Kernel].add(wave)
+	c.findNamed(wave)
+	if c.rollHasRoom() {
+		c.roll.waves = append(c.roll.waves, listedWave{wave, ran.span})
+	}
 }
 
 func (c *census) Merge() error { return nil }

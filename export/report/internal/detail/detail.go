@@ -3,7 +3,7 @@
 //
 // What is kept is a set of windows of time in each stream. Within a window every
 // instruction of every wave is kept, so that waves which share a SIMD or a
-// barrier are seen together and the pipe rows are whole. A first pass finds the
+// barrier are seen together and the pipe rows are whole. The analyses' pass finds the
 // slowest and the typical waves, and how dense the instructions are over time.
 // Windows start as the lives of those waves and widen until the budget is spent.
 // A second pass records them.
@@ -13,7 +13,6 @@ import (
 	"context"
 
 	att "github.com/attkit/attkit"
-	"github.com/attkit/attkit/record"
 )
 
 // A Timeline is what the page needs to draw one dispatch.
@@ -105,8 +104,8 @@ const leastBytesPerInstruction = 1
 // Collect returns a timeline for each of the dispatches, which are in order of
 // importance. Their instructions, static and executed, compress to at most budget bytes.
 // The named waves are anchors too, so that the page can lead to those it mentions.
-func Collect(ctx context.Context, trace *att.Trace, dispatches []*att.Dispatch, named map[Wave]Reason, budget int64) ([]*Timeline, error) {
-	censuses, err := takeCensus(ctx, trace, dispatches, named)
+func Collect(ctx context.Context, trace *att.Trace, call *RollCall, dispatches []*att.Dispatch, named map[Wave]Reason, budget int64) ([]*Timeline, error) {
+	censuses, err := takeCensus(ctx, trace, call, dispatches, named)
 	if err != nil {
 		return nil, err
 	}
@@ -141,8 +140,10 @@ func Collect(ctx context.Context, trace *att.Trace, dispatches []*att.Dispatch, 
 	}
 }
 
-// skipped is the accumulator of a stream that is of no interest.
-type skipped struct{}
-
-func (skipped) Add(*record.Batch) error { return nil }
-func (skipped) Merge() error            { return nil }
+// read passes over some streams, if there are any.
+func read(ctx context.Context, trace *att.Trace, streams []*att.Stream, begin func(*att.Stream) att.Accumulator) (err error) {
+	if len(streams) > 0 {
+		_, err = trace.Select(att.Selection{Streams: streams}).Accumulate(ctx, begin)
+	}
+	return err
+}

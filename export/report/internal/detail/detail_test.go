@@ -113,7 +113,7 @@ func unpack(t *testing.T, timeline *Timeline, s *Stream) map[int][]execution {
 
 // collect checks that the timelines hold exactly the instructions in their windows.
 func collect(t *testing.T, trace *att.Trace, named map[Wave]Reason, budget int64) (timelines []*Timeline, kept Kept) {
-	timelines, err := Collect(t.Context(), trace, trace.Dispatches(), named, budget)
+	timelines, err := Collect(t.Context(), trace, new(RollCall), trace.Dispatches(), named, budget)
 	require.NoError(t, err)
 	want := map[int][]execution{}
 	require.NoError(t, trace.Walk(t.Context(), func(source *att.Stream, b *record.Batch) error {

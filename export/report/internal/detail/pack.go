@@ -30,14 +30,6 @@ import (
 // Like values side by side compress best.
 const columnCount = 5
 
-type varints []byte
-
-func (v *varints) add(values ...int64) {
-	for _, value := range values {
-		*v = binary.AppendVarint(*v, value)
-	}
-}
-
 // A packer builds the timeline of one dispatch.
 type packer struct {
 	dispatch *att.Dispatch
@@ -101,31 +93,21 @@ func (p *packer) packOutline(c *census) (out varints) {
 
 func (p *packer) packWaves(c *census, r *recorder, s *Stream) [][]byte {
 	slices.SortFunc(r.waves, func(a, b *keptWave) int { return cmp.Compare(a.ID, b.ID) })
-	codeOf := p.codeIndex(r.code)
+	codeOf := &codeIndex{packer: p, stream: r, known: make([]int64, categories+len(r.code))}
 	var count, table varints
 	var columns [columnCount]varints
+	for i, size := range r.columnSizes() {
+		columns[i] = make(varints, 0, size)
+	}
 	previous := &keptWave{Wave: record.Wave{ID: -c.firstWave}}
 	for _, w := range r.waves {
-		var kept, code, lastWait, causeCount int64
-		var waits varints
-		end := w.Begin
-		for in, causes := range w.recorded() {
-			if !s.Windows.overlap(window{in.Time, in.End()}) {
-				continue
-			}
-			index := codeOf(&in)
-			for i, value := range [...]int64{index - code, in.Time - end, in.Stall, in.Duration - in.Stall} {
-				columns[i].add(value)
-			}
-			for _, op := range causes {
-				waits.add(kept-lastWait, codeOf(&record.Instruction{Code: op.code})-index, op.back, op.alike)
-				lastWait, causeCount = kept, causeCount+1
-			}
-			kept, code, end = kept+1, index, in.End()
-		}
+		rows := w.rows.within(s.Windows, w.Begin)
+		kept := rows.count
 		if kept == 0 {
 			continue
 		}
+		codeOf.pack(rows, &columns[0], &columns[4])
+		columns[1], columns[2], columns[3] = append(columns[1], rows.gaps...), append(columns[2], rows.stalls...), append(columns[3], rows.issues...)
 		var complete int64
 		if w.Complete {
 			complete = 1
@@ -133,8 +115,6 @@ func (p *packer) packWaves(c *census, r *recorder, s *Stream) [][]byte {
 		table.add(int64(w.ID-previous.ID), int64(w.Place.SIMD), int64(w.Place.Slot), int64(p.kernel(c, w.Kernel)), int64(w.Workgroup),
 			complete, w.Begin-previous.Begin, max(w.End-w.Begin, 0), w.instructions, kept)
 		table.addLegs(r.legs[w.ID], w.Begin, s.Windows)
-		columns[columnCount-1].add(causeCount)
-		columns[columnCount-1] = append(columns[columnCount-1], waits...)
 		if kept == w.instructions {
 			s.Kept.Add(Kept{Whole: 1, Instructions: kept})
 		} else {
@@ -172,23 +152,57 @@ func (p *packer) kernel(c *census, id record.KernelID) int {
 	return index
 }
 
-// codeIndex returns a function that places a stream's instruction in the timeline's table.
-func (p *packer) codeIndex(code []record.Code) func(*record.Instruction) int64 {
-	// Indexes plus one: by CodeID, and after those by the category of unresolved instructions.
-	known := make([]int64, len(code)+1<<8)
-	return func(in *record.Instruction) int64 {
-		slot := &known[in.Code]
-		if in.Code == 0 {
-			slot = &known[len(code)+int(in.Category)]
+// columnSizes returns about the most bytes that each column takes.
+func (r *recorder) columnSizes() (sizes [columnCount]int) {
+	for _, w := range r.waves {
+		for i, column := range [...]varints{w.rows.keys, w.rows.gaps, w.rows.stalls, w.rows.issues, w.rows.causes} {
+			sizes[i] += len(column)
 		}
-		if *slot == 0 {
-			entry := describe(p.dispatch, code[in.Code], in.Category)
-			if p.code[entry] == 0 {
-				p.timeline.Code = append(p.timeline.Code, entry)
-				p.code[entry] = int64(len(p.timeline.Code))
-			}
-			*slot = p.code[entry]
-		}
-		return *slot - 1
 	}
+	return sizes
+}
+
+// A codeIndex places a stream's instructions in the timeline's table.
+type codeIndex struct {
+	*packer
+	stream *recorder
+	// known has indexes plus one, by key.
+	known []int64
+	waits varints
+}
+
+func (x *codeIndex) of(key int64) int64 {
+	if x.known[key] == 0 {
+		x.place(key)
+	}
+	return x.known[key] - 1
+}
+
+func (x *codeIndex) place(key int64) {
+	in := instructionOf(key)
+	entry := describe(x.dispatch, x.stream.code[in.Code], cmp.Or(in.Category, x.stream.categories[in.Code]))
+	if x.code[entry] == 0 {
+		x.timeline.Code = append(x.timeline.Code, entry)
+		x.code[entry] = int64(len(x.timeline.Code))
+	}
+	x.known[key] = x.code[entry]
+}
+
+// pack adds a wave to the columns of code and of causes.
+func (x *codeIndex) pack(r rows, codes, causes *varints) {
+	var key, index, lastWait, causeCount int64
+	x.waits = x.waits[:0]
+	for row := int64(0); row < r.count; {
+		out, wait := *codes, r.nextWait()
+		for ; row < min(wait+1, r.count); row++ {
+			key += r.keys.next()
+			next := x.of(key)
+			out, index = binary.AppendVarint(out, next-index), next
+		}
+		for *codes = out; wait < r.count && r.nextWait() == wait; lastWait, causeCount = wait, causeCount+1 {
+			x.waits.add(r.causes.next()-lastWait, x.of(r.causes.next())-index, r.causes.next(), r.causes.next())
+		}
+	}
+	causes.add(causeCount)
+	*causes = append(*causes, x.waits...)
 }

@@ -1,13 +1,14 @@
 package detail
 
 import (
+	"cmp"
 	"context"
-	"encoding/binary"
-	"iter"
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/analysis"
 	"github.com/attkit/attkit/internal/wavetime"
+	"github.com/attkit/attkit/internal/wavetime/reuse"
+	"github.com/attkit/attkit/isa"
 	"github.com/attkit/attkit/record"
 )
 
@@ -15,17 +16,28 @@ import (
 type recorder struct {
 	windows windows
 	// room is how many more instructions it takes, in case the plan was far too hopeful.
-	room    int64
-	code    []record.Code
-	running map[int]*keptWave
+	room int64
+	code []record.Code
+	// categories has what the trace says of the code that is of no known class, by CodeID.
+	categories map[record.CodeID]record.Category
+	running    map[int]*liveWave
+	spare      reuse.Pool[liveWave]
+	// awaited, if known, has the waves in the windows that have not ended.
+	awaited map[int]bool
 	// waves are in the order they ended.
 	waves []*keptWave
 
 	program wavetime.Program
 	causes  []cause
-	// followPaths adds to legs, which has by wave id when each wave carries a critical path.
-	followPaths func(*record.Batch)
+	// legs has by wave id when each wave carries a critical path. followPaths adds to it, unless the census knew them.
 	legs        map[int][]window
+	followPaths func(*record.Batch)
+}
+
+type liveWave struct {
+	instructions int64
+	rows         rows
+	counters     wavetime.Counters
 }
 
 type keptWave struct {
@@ -33,63 +45,97 @@ type keptWave struct {
 	record.Wave
 	// instructions counts all of them, kept or not.
 	instructions int64
-	// rows has six varints for each kept instruction, and three more for each of its causes.
-	rows     varints
-	lastTime int64
-	// counters is nil once the wave has ended.
-	counters *wavetime.Counters
+	rows         rows
 }
 
 func recordWindows(ctx context.Context, trace *att.Trace, censuses map[*att.Stream]*census, p *choice) (map[*att.Stream]*recorder, error) {
-	const overrun, leastRoom = 4, 1 << 18
 	recorders := map[*att.Stream]*recorder{}
+	var streams []*att.Stream
 	for s, c := range censuses {
-		r := &recorder{windows: p.windows[c], room: leastRoom, running: map[int]*keptWave{}, legs: map[int][]window{}}
+		if recorders[s] = newRecorder(c, p.windows[c]); len(p.windows[c]) > 0 {
+			streams = append(streams, s)
+		}
+	}
+	return recorders, read(ctx, trace, streams, func(s *att.Stream) att.Accumulator { return recorders[s] })
+}
+
+func newRecorder(c *census, wanted windows) *recorder {
+	const overrun, leastRoom = 4, 1 << 18
+	r := &recorder{
+		windows: wanted, room: leastRoom, running: map[int]*liveWave{}, legs: map[int][]window{},
+		categories: map[record.CodeID]record.Category{},
+	}
+	for _, w := range wanted {
+		r.room += overrun * int64(c.density.cost(w))
+	}
+	if c.roll == nil {
 		r.followPaths = analysis.FollowPaths(r.addLeg)
-		for _, w := range r.windows {
-			r.room += overrun * int64(c.density.cost(w))
-		}
-		recorders[s] = r
+		return r
 	}
-	if len(p.windows) == 0 {
-		return recorders, nil
+	for _, leg := range c.roll.legs {
+		r.addLeg(leg)
 	}
-	return recorders, trace.Accumulate(ctx, func(s *att.Stream) att.Accumulator {
-		if r := recorders[s]; r != nil && len(r.windows) > 0 {
-			return r
-		}
-		return skipped{}
-	})
+	r.awaited, c.roll = c.roll.wavesIn(wanted), nil
+	return r
 }
 
 func (r *recorder) Add(b *record.Batch) error {
-	r.code = b.Code
+	r.noteCode(b)
 	r.program.Update(b)
-	r.followPaths(b)
+	if r.followPaths != nil {
+		r.followPaths(b)
+	}
 	for i := range b.Waves {
-		w := &b.Waves[i]
-		kept := r.running[w.ID]
-		if kept == nil {
-			kept = &keptWave{counters: new(wavetime.Counters)}
-			r.running[w.ID] = kept
-		}
-		r.take(kept, w.Instructions)
-		if w.Last {
-			delete(r.running, w.ID)
-			if len(kept.rows) > 0 {
-				kept.Wave = *w
-				kept.Instructions, kept.States, kept.counters = nil, nil, nil
-				r.waves, r.room = append(r.waves, kept), r.room-waveCost
-			}
+		if w := &b.Waves[i]; r.awaited == nil || r.awaited[w.ID] {
+			r.addPart(w)
 		}
 	}
 	if r.room < 0 && len(r.windows) > 0 {
 		r.windows = r.windows.within(window{r.windows[0][0], b.Time})
 	}
-	if b.Last {
-		r.followPaths, r.program = nil, wavetime.Program{}
+	if b.Last || r.awaited != nil && len(r.awaited) == 0 {
+		r.followPaths, r.program, r.spare = nil, wavetime.Program{}, nil
+		return att.SkipRest
 	}
 	return nil
+}
+
+func (r *recorder) noteCode(b *record.Batch) {
+	for id := max(1, len(r.code)); id < len(b.Code); id++ {
+		if b.Code[id].Inst.Class == isa.ClassUnknown {
+			r.categories[record.CodeID(id)] = record.CategoryNone
+		}
+	}
+	r.code = b.Code
+	for i := 0; len(r.categories) > 0 && i < len(b.Waves); i++ {
+		for _, in := range b.Waves[i].Instructions {
+			if in.Code != 0 && b.Code[in.Code].Inst.Class == isa.ClassUnknown {
+				r.categories[in.Code] = cmp.Or(r.categories[in.Code], in.Category)
+			}
+		}
+	}
+}
+
+func (r *recorder) addPart(w *record.Wave) {
+	live := r.running[w.ID]
+	if live == nil {
+		live = r.spare.Get()
+		live.rows.reset(w.Begin)
+		live.counters.Reset()
+		live.instructions, r.running[w.ID] = 0, live
+	}
+	r.take(live, w.Instructions)
+	if !w.Last {
+		return
+	}
+	delete(r.running, w.ID)
+	delete(r.awaited, w.ID)
+	if live.rows.count > 0 {
+		kept := &keptWave{*w, live.instructions, live.rows.clone()}
+		kept.Instructions, kept.States = nil, nil
+		r.waves, r.room = append(r.waves, kept), r.room-waveCost
+	}
+	r.spare.Put(live)
 }
 
 func (r *recorder) Merge() error { return nil }
@@ -105,55 +151,37 @@ func (r *recorder) addLeg(leg analysis.PathLeg) {
 	}
 }
 
-func (r *recorder) take(kept *keptWave, instructions []record.Instruction) {
-	n, first := len(instructions), kept.instructions
-	kept.instructions += int64(n)
+func (r *recorder) take(w *liveWave, instructions []record.Instruction) {
+	n, first := len(instructions), w.instructions
+	w.instructions += int64(n)
 	if n == 0 || len(r.windows) == 0 || instructions[0].Time > r.windows[len(r.windows)-1][1] {
 		return
 	}
+	before := w.rows.count
 	wanted := r.windows.overlap(window{instructions[0].Time, instructions[n-1].End()})
+	var inside window // a window that has held an instruction
+	from := 0         // the instructions from here on are yet to be added
 	for i := range instructions {
 		in := &instructions[i]
+		switch {
+		case in.Time > inside[0] && in.Time < inside[1]:
+		case !wanted:
+			from = i + 1
+		case r.windows.overlap(window{in.Time, in.End()}):
+			inside = r.windows.from(in.Time)[0]
+		default:
+			w.rows.add(instructions[from:i])
+			from = i + 1
+		}
 		// A wait in a window can be for a load before it.
-		wait := kept.counters.Step(&r.program, first+int64(i), in)
-		if !wanted || !r.windows.overlap(window{in.Time, in.End()}) {
+		if !r.program.Matters(in.Code) {
 			continue
 		}
-		if r.causes = r.causes[:0]; wait != nil {
-			r.causes = causesOf(r.causes, wait, first+int64(i), r.code)
-		}
-		kept.rows.add(in.Time-kept.lastTime, in.Stall, in.Duration-in.Stall, int64(in.Code), int64(in.Category), int64(len(r.causes)))
-		for _, c := range r.causes {
-			kept.rows.add(int64(c.code), c.back, c.alike)
-		}
-		kept.lastTime = in.Time
-		r.room--
-	}
-}
-
-// recorded yields the instructions that take stored, each with its causes.
-func (k *keptWave) recorded() iter.Seq2[record.Instruction, []cause] {
-	return func(yield func(record.Instruction, []cause) bool) {
-		var causes []cause
-		rows := k.rows
-		next := func() int64 {
-			value, size := binary.Varint(rows)
-			rows = rows[size:]
-			return value
-		}
-		for in := (record.Instruction{}); len(rows) > 0; {
-			in.Time += next()
-			in.Stall = next()
-			in.Duration = in.Stall + next()
-			in.Code = record.CodeID(next())
-			in.Category = record.Category(next())
-			causes = causes[:0]
-			for range next() {
-				causes = append(causes, cause{record.CodeID(next()), next(), next()})
-			}
-			if !yield(in, causes) {
-				return
-			}
+		if wait := w.counters.Step(&r.program, first+int64(i), in); wait != nil && from <= i {
+			r.causes = causesOf(r.causes[:0], wait, first+int64(i), r.code)
+			w.rows.addCauses(w.rows.count+int64(i-from), r.causes)
 		}
 	}
+	w.rows.add(instructions[from:])
+	r.room -= w.rows.count - before
 }
