@@ -3,11 +3,6 @@
 #include "textflag.h"
 #include "record_amd64.h"
 
-// RAISE makes each element of value at least that of floor.
-#define RAISE(floor, value) \
-	VPCMPGTQ  value, floor, Y7; \
-	VBLENDVPD Y7, floor, value, value
-
 #define CODE(n, code) \
 	MOVL (n*Next+Inst_code)(SI), code; \
 	SUBL R10, code;                    \

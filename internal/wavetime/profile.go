@@ -99,7 +99,7 @@ func newProfile() Profile {
 	sites := make([]Site, FirstRealSite)
 	for i := range sites {
 		kind := KindOfCategory(record.Category(i))
-		sites[i].Role = Role{Class: kind.Class(), Pipe: kind.Pipe(), replayed: 1}
+		sites[i].Role = Role{Class: kind.Class(), Pipe: kind.Pipe(), replayed: true}
 	}
 	return Profile{Sites: sites}
 }

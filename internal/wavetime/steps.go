@@ -17,7 +17,12 @@ type Step struct {
 	Begin, End int64
 	// Issued is when the instruction really issued, which overlap can put earlier.
 	Issued int64
-	Site   SiteID
+	Origin
+}
+
+// An Origin is a step's site, and what it takes from it.
+type Origin struct {
+	Site SiteID
 	Role
 }
 
@@ -26,8 +31,8 @@ type Role struct {
 	// Class may be NumClasses in a step, whose time is then split: see [Piece].
 	Class Class
 	Pipe  Pipe
-	// replayed is 1 if the wait replay has to see the instruction.
-	replayed uint8
+	// replayed is set if the wait replay has to see the instruction.
+	replayed bool
 	// Extra marks time that is no execution of the site's instruction.
 	Extra bool
 }
@@ -133,14 +138,17 @@ func (s *Stream) divide(w *Wave, part *record.Wave) *StepList {
 	n := len(insts)
 	all := slices.Grow(list.Steps[:0], n+2)[:n+2]
 	*list = StepList{Start: w.Cursor, Steps: all[:n+1], Splits: list.Splits[:0], leads: append(list.leads[:0], 0), pool: &s.lists}
-	all[0] = Step{w.Cursor, w.Cursor, w.Cursor, w.entered, Role{Class: Barrier, Pipe: NoPipe, Extra: true}}
-	for done := 0; done < n; done++ {
-		if w.lag == 0 {
-			done += w.layFast(all[1+done:], insts[done:], limit)
+	all[0] = Step{w.Cursor, w.Cursor, w.Cursor, Origin{w.entered, Role{Class: Barrier, Pipe: NoPipe, Extra: true}}}
+	s.positions = slices.Grow(s.positions[:0], n)
+	for done := 0; done < n; {
+		if ran := s.layRun(w, all[1+done:], insts, done, limit); ran > 0 {
+			done += ran
+			continue
 		}
-		if done < n {
-			w.lay(&all[1+done], &insts[done], s.siteOf(w.Kernel, &insts[done]), limit)
+		if w.lay(&all[1+done], &insts[done], s.siteOf(w.Kernel, &insts[done]), limit); all[1+done].replayed {
+			s.positions = append(s.positions, int32(done))
 		}
+		done++
 	}
 	if !s.SkipWaits || gpu.ArchOf(s.batch.Info.Generation).BarrierTimeInNext {
 		s.replay(w, list, insts)
@@ -159,7 +167,7 @@ func (s *Stream) replay(w *Wave, list *StepList, insts []record.Instruction) {
 	if w.entered != 0 && len(steps) > 0 {
 		s.leaveBarrier(w, &list.Steps[0], &steps[0], &insts[0])
 	}
-	for positions := s.replayedAmong(steps); len(positions) > 0; positions = positions[1:] {
+	for positions := s.positions; len(positions) > 0; positions = positions[1:] {
 		if positions = w.replay.addInOrder(&s.program, w.Executed, insts, positions); len(positions) == 0 {
 			break
 		}
@@ -196,8 +204,9 @@ func (s *Stream) siteOf(k *Kernel, inst *record.Instruction) SiteID {
 		*id = k.addSite(s.batch.Code[inst.Code])
 		k.Sites[*id].notePipeCycles(inst)
 		if s.program.Matters(inst.Code) || k.Sites[*id].Class == Barrier {
-			k.Sites[*id].replayed = 1
+			k.Sites[*id].replayed = true
 		}
+		k.runs.addSite(inst.Code, Origin{*id, k.Sites[*id].Role})
 	}
 	return *id
 }
@@ -206,7 +215,7 @@ func (s *Stream) siteOf(k *Kernel, inst *record.Instruction) SiteID {
 func (w *Wave) lay(st *Step, inst *record.Instruction, id SiteID, limit int64) {
 	at, reach := &w.Kernel.Sites[id], w.Cursor-w.lag
 	begin := max(w.Cursor, inst.Time)
-	*st = Step{min(begin, limit), min(max(begin, inst.End()), limit), inst.Time + inst.Stall, id, at.Role}
+	*st = Step{min(begin, limit), min(max(begin, inst.End()), limit), inst.Time + inst.Stall, Origin{id, at.Role}}
 	at.add(inst, st.Begin-w.Cursor, st.End-st.Begin)
 	at.idleBeyondGap -= st.Begin - w.Cursor
 	if id >= FirstRealSite {
@@ -214,46 +223,6 @@ func (w *Wave) lay(st *Step, inst *record.Instruction, id SiteID, limit int64) {
 		reach = max(reach, inst.End())
 	}
 	w.Cursor, w.lag = st.End, st.End-reach
-}
-
-// layPlain is lay, in a wave with no lag, for the leading instructions that have a site
-// and end by limit. It returns how many there were. It calls nothing, which keeps its
-// state in registers.
-//
-//go:noinline
-func (w *Wave) layPlain(steps []Step, insts []record.Instruction, limit int64) int {
-	k, cursor := w.Kernel, w.Cursor
-	steps = steps[:len(insts)]
-	for i := range insts {
-		inst, st := &insts[i], &steps[i]
-		begin := max(cursor, inst.Time)
-		end, code := max(begin, inst.End()), uint(inst.Code-k.SiteOf.First)
-		if end > limit || code >= uint(len(k.SiteOf.Values)) || k.SiteOf.Values[code] == 0 {
-			w.Cursor = cursor
-			return i
-		}
-		id := k.SiteOf.Values[code]
-		at := &k.Sites[id]
-		st.Begin, st.End, st.Issued, st.Site, st.Role = begin, end, inst.Time+inst.Stall, id, at.Role
-		at.add(inst, begin-cursor, end-begin)
-		cursor = end
-	}
-	w.Cursor = cursor
-	return len(insts)
-}
-
-// replayedAmong returns the positions of the steps that the wait replay has to see.
-// Inlined, it would run out of registers.
-//
-//go:noinline
-func (s *Stream) replayedAmong(steps []Step) []int32 {
-	s.positions = reuse.Grown(s.positions, len(steps))
-	positions, n := s.positions, 0
-	for i := range steps {
-		positions[n] = int32(i)
-		n += int(steps[i].replayed)
-	}
-	return positions[:n]
 }
 
 // leaveBarrier gives a barrier that is traced on entry only the time that shows
@@ -282,7 +251,7 @@ func (w *Wave) finish(st *Step, end int64, complete bool) {
 		k.EmptyCycles += end - w.Begin
 		end = w.Cursor
 	}
-	*st = Step{w.Cursor, end, end, SiteUnknownRest, Role{Class: Unknown, Pipe: NoPipe, Extra: true}}
+	*st = Step{w.Cursor, end, end, Origin{SiteUnknownRest, Role{Class: Unknown, Pipe: NoPipe, Extra: true}}}
 	if complete && w.Executed > 0 {
 		st.Site, st.Begin = SiteIdleRest, end
 	}

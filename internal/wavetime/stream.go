@@ -24,9 +24,10 @@ type Stream struct {
 	program Program
 	live    map[int]*Wave
 	// slots counts the Wave values made so far.
-	slots     int
-	spare     reuse.Pool[Wave]
-	lists     reuse.Pool[StepList]
+	slots int
+	spare reuse.Pool[Wave]
+	lists reuse.Pool[StepList]
+	// positions has those of the latest part's instructions that the wait replay has to see.
 	positions []int32
 }
 
@@ -38,6 +39,7 @@ type Kernel struct {
 	// SiteOf has 0 for an instruction until it has run.
 	SiteOf CodeTable[SiteID]
 
+	runs runs
 	// latencies has the evidence by which mixed waits are divided.
 	latencies [NumClasses]latencies
 	suspects  [NumClasses]suspect
@@ -70,9 +72,9 @@ type Wave struct {
 	atBarrier, leftBarrier bool
 }
 
-// Add divides each part of a wave in a batch, adds it to its kernel's profile, and
-// passes it to visit, if that is set. The steps last until visit returns, unless it
-// calls [StepList.Keep].
+// Add divides each part of a wave in a batch, and passes it to visit, if that is set. The steps
+// last until visit returns, unless it calls [StepList.Keep]. The totals in the kernels' profiles
+// are whole only after the last batch.
 func (s *Stream) Add(b *record.Batch, visit func(*Wave, *record.Wave, *StepList)) {
 	if s.live == nil {
 		s.live = map[int]*Wave{}
@@ -104,6 +106,11 @@ func (s *Stream) Add(b *record.Batch, visit func(*Wave, *record.Wave, *StepList)
 			s.spare.Put(w)
 		case part.First:
 			s.live[part.ID] = w
+		}
+	}
+	for i := 0; b.Last && i < len(s.Kernels); i++ {
+		if k := s.Kernels[i]; k != nil {
+			k.runs.moveTo(k.Sites)
 		}
 	}
 }

@@ -23,3 +23,8 @@
 #define HALVES(offset, x, y) \
 	VMOVDQU     (offset)(SI), x; \
 	VINSERTI128 $1, (2*Next+offset)(SI), y, y
+
+// RAISE makes each element of value at least that of floor. It overwrites Y7.
+#define RAISE(floor, value) \
+	VPCMPGTQ  value, floor, Y7; \
+	VBLENDVPD Y7, floor, value, value

@@ -36,7 +36,7 @@ func (p *Page) Add(compressed []byte) int {
 func Compress(pieces ...[]byte) []byte {
 	// Writing to memory cannot fail.
 	var out bytes.Buffer
-	w, _ := zlib.NewWriterLevel(&out, 7)
+	w, _ := zlib.NewWriterLevel(&out, 5)
 	for _, piece := range pieces {
 		_, _ = w.Write(piece)
 		_ = w.Flush()
