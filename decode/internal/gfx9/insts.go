@@ -9,10 +9,9 @@ import (
 	"github.com/attkit/attkit/record"
 )
 
-// Both loops here load each token a turn ahead, so that it is at hand after a mispredicted branch.
-
 // queueStatuses is the second stage. It fills the queues, which must be empty, from
-// s.issues. They are built from the last token to the first.
+// s.issues. They are built from the last token to the first. Here and in takeInsts, each
+// token is loaded a turn ahead, so that it is at hand after a mispredicted branch.
 func (s *stretch) queueStatuses(w *core.Window, pos int) {
 	place := uint64(1)
 	wordOf := func(i uint16) uint64 { return w.Word(uint16(pos) + 2*s.issues[i]) }

@@ -11,7 +11,7 @@
 // R9 stretch, SI first byte, R11 begin, R10 the phase's table, R13 index, R15 zero
 // CX position, AX token, DX 8 times its slot, DI the key of its first status, BX the link to the next
 
-#define queued_key   4
+#define queued_key   4 // the high half of a queued
 #define Slot(field)  (stretch_fastSlots+field)(R9)(DX*8)
 #define First(field) (stretch_firsts+field)(R9)(DX*1)
 #define Following    stretch_queued(R9)(BX*8)

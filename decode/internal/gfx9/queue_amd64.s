@@ -6,6 +6,8 @@
 // The second stage of staged.go. How many statuses a token has cannot be
 // predicted, so each is taken to have two, and eight tokens are unpacked at once.
 
+#define LOW_STATUS_BITS 0x05555500
+
 // The place of each token's status among a group's eight, as VPUNPCK leaves them.
 DATA places<>+0(SB)/8, $0x0807040306050201
 GLOBL places<>(SB), RODATA|NOPTR, $8
@@ -70,7 +72,7 @@ TEXT ·queueStatusesAssembly(SB), NOSPLIT, $8-16
 	JEQ  unpacked
 
 	CONSTANT(0xC0000000, X7, Y7)
-	CONSTANT(const_lowStatusBits, X8, Y8)
+	CONSTANT(LOW_STATUS_BITS, X8, Y8)
 	CONSTANT(127, X9, Y9)
 	CONSTANT(28, X10, Y10) // the bit that an eleventh slot would have
 	CONSTANT(0x60, X11, Y11)
@@ -155,7 +157,7 @@ token:
 	RORXL   $1, AX, BX
 	ORL     AX, BX
 	NOTL    AX
-	ANDL    $const_lowStatusBits, BX
+	ANDL    $LOW_STATUS_BITS, BX
 	JEQ     next
 
 status:

@@ -31,9 +31,6 @@ const (
 	queuedRefused   = (3 - token.Gfx9Refused) << statusShift
 )
 
-// lowStatusBits has the low bit of each status of an ISSUE token.
-const lowStatusBits = 0x05555500
-
 // endOfQueue lies after every position, and leads to itself.
 const endOfQueue queued = math.MaxUint32 << 32
 
@@ -63,7 +60,8 @@ type stretch struct {
 	// firsts has each slot's oldest status that waits.
 	firsts [64]queued
 	// times has the clock after each word, in units of Gfx9DeltaUnit from begin.
-	times         list
+	times list
+	// These have the positions of the tokens of each type.
 	issues, insts list
 	others        [maxOthers + 1]uint16 // neither filler, ISSUE nor INST
 	groups        [maxIssues / 8]issueGroup

@@ -132,7 +132,7 @@ load:
 	PCALIGN $64
 
 valu:
-	// slot.settleCut makes up for the cut time, which is not raised here.
+	// slot.updateCut makes up for the cut time, which is not raised here.
 	RORXL   $2, AX, DX
 	ANDL    $(31<<5), DX
 	MOVBLZX Opening(opening_length), R10
