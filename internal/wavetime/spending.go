@@ -18,30 +18,48 @@ type Spending struct {
 func (s *Spending) AddSteps(k *Kernel, list *StepList) {
 	s.BySite = reuse.Grown(s.BySite, len(k.Sites))
 	s.Touched = slices.Grow(s.Touched, min(len(list.Steps), len(k.Sites)))
+	var own OwnCycles
+	whole := list.Steps[len(list.Steps)-1].End - list.Start
 	for p := range list.Pieces() {
 		p.AddLead(&s.Classes)
-		s.Classes[Idle] += p.Lead.Begin - p.Start
+		whole -= p.Lead.End - p.Lead.Begin
 		s.spend(p.Lead.Site, p.Lead.End-p.Start)
-		s.addPlain(p.Plain, p.Lead.End)
+		s.addPlain(&own, p.Plain, p.Lead.End)
 	}
+	own.AddTo(&s.Classes, whole)
 }
 
 // addPlain calls nothing, which keeps its state in registers. Touched must have room.
 //
 //go:noinline
-func (s *Spending) addPlain(steps []Step, start int64) {
-	bySite, gaps := s.BySite, int64(0)
+func (s *Spending) addPlain(own *OwnCycles, steps []Step, start int64) {
+	bySite := s.BySite
 	for i := range steps {
 		st := &steps[i]
-		if bySite[st.Site] == 0 && st.End > start {
+		at, end := &bySite[st.Site], st.End
+		own.Add(st)
+		if *at == 0 && end > start {
 			s.Touched = s.Touched[:len(s.Touched)+1]
 			s.Touched[len(s.Touched)-1] = st.Site
 		}
-		bySite[st.Site] += st.End - start
-		s.Classes[st.Class] += st.End - st.Begin
-		gaps, start = gaps+st.Begin-start, st.End
+		*at, start = *at+end-start, end
 	}
-	s.Classes[Idle] += gaps
+}
+
+// OwnCycles sums the own time of plain steps by class. It has room for any class of four bits,
+// which spares the bounds check.
+type OwnCycles [16]int64
+
+// Add takes a step that has one class.
+func (o *OwnCycles) Add(st *Step) { o[st.Class&15] += st.End - st.Begin }
+
+// AddTo adds the sums to some classes. What they leave of the steps' whole time is idle.
+func (o *OwnCycles) AddTo(classes *ClassCycles, whole int64) {
+	for class := range classes {
+		classes[class] += o[class]
+		whole -= o[class]
+	}
+	classes[Idle] += whole
 }
 
 // Add adds the spending of another wave of the same kernel and stream.

@@ -156,20 +156,26 @@ func (t *Tracker) arrive(m *member, st *wavetime.Step, start int64) {
 }
 
 // addPlain adds steps to their classes, and returns the notable ones in notes, which has room for all.
-// No branch depends on a step, since their lengths are hard to predict.
+func (a *arrival) addPlain(steps []wavetime.Step, start int64, notes []siteCycles) []siteCycles {
+	var own wavetime.OwnCycles
+	n := sumAndNote(&own, steps, start, notes)
+	own.AddTo(&a.classes, steps[len(steps)-1].End-start)
+	return notes[:n]
+}
+
+// No branch of sumAndNote depends on a step, since their lengths are hard to predict.
 //
 //go:noinline
-func (a *arrival) addPlain(steps []wavetime.Step, start int64, notes []siteCycles) []siteCycles {
-	var gaps, n int64
+func sumAndNote(own *wavetime.OwnCycles, steps []wavetime.Step, start int64, notes []siteCycles) (n int) {
 	for i := range steps {
 		st := &steps[i]
-		notes[n] = siteCycles{st.Site, st.End - start}
-		n -= (notable - 1 - (st.End - start)) >> 63
-		a.classes[st.Class] += st.End - st.Begin
-		gaps, start = gaps+st.Begin-start, st.End
+		end := st.End
+		own.Add(st)
+		notes[n] = siteCycles{st.Site, end - start}
+		n += int(uint64(notable-1-end+start) >> 63)
+		start = end
 	}
-	a.classes[wavetime.Idle] += gaps
-	return notes[:n]
+	return n
 }
 
 // note lists steps. A long list is summed by site, so that it grows with the code alone.

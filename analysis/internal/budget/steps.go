@@ -24,24 +24,33 @@ func (t *timeline) markStep(st *wavetime.Step, sites []wavetime.Site) {
 	t.mark(waitRows[st.Class], st.Begin, issue)
 }
 
-// markShort is markStep for the leading steps that lie in the page, which begins at a time, and need no
-// matrix pipe. It returns how many there were.
+// markShort is markStep for the leading steps that are short, need no matrix pipe and lie in the page,
+// which begins at a time. It returns how many there were.
 //
 //go:noinline
 func (p *page) markShort(first int64, steps []wavetime.Step) int {
 	for i := range steps {
 		st := &steps[i]
 		begin, end := uint64(st.Begin-first), uint64(st.End-first)
-		if begin^end >= 64 || end >= pageCycles || st.Pipe == wavetime.PipeMatrix {
+		if begin|end >= pageCycles || end-begin >= 64 || st.Pipe == wavetime.PipeMatrix {
 			return i
 		}
-		word, from, to := &p.words[end/64], uint64(1)<<(begin&63), uint64(1)<<(end&63)
 		if st.Issued > st.Begin || st.Pipe == wavetime.NoPipe {
-			issue := uint64(1) << (st.WaitsUntil() & 63)
-			word[waitRows[st.Class&15]] |= issue - from
-			from = issue
+			issue := uint64(st.WaitsUntil() - first)
+			markBits(&p.rows[waitRows[st.Class&15]], begin, issue)
+			begin = issue
 		}
-		word[issueRows[st.Pipe&7]] |= to - from
+		markBits(&p.rows[issueRows[st.Pipe&7]], begin, end)
 	}
 	return len(steps)
+}
+
+// markBits marks less than 64 cycles.
+func markBits(row *[pageWords]uint64, begin, end uint64) {
+	begun, ended := uint64(1)<<(begin&63), uint64(1)<<(end&63)
+	if ended < begun {
+		row[begin/64%pageWords] |= -begun
+		begun = 1
+	}
+	row[end/64%pageWords] |= ended - begun
 }

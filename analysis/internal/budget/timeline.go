@@ -16,7 +16,7 @@ const (
 
 // A page has a bit for each row and each of its cycles.
 type page struct {
-	words [pageWords][NumRows]uint64
+	rows [NumRows][pageWords]uint64
 	// full has a bit for each word that a row has whole, so that a long wait is no more work than a short one.
 	full [NumRows]uint64
 }
@@ -65,11 +65,11 @@ func (t *timeline) mark(row Row, begin, end int64) {
 		from, last := uint64(time)%pageCycles, uint64(min(end-1, time|(pageCycles-1)))%pageCycles
 		head, tail := bitsFrom(from), ^(bitsFrom(last) << 1)
 		if from/64 == last/64 {
-			p.words[from/64][row] |= head & tail
+			p.rows[row][from/64] |= head & tail
 			continue
 		}
-		p.words[from/64][row] |= head
-		p.words[last/64][row] |= tail
+		p.rows[row][from/64] |= head
+		p.rows[row][last/64] |= tail
 		p.full[row] |= bitsFrom(from/64) << 1 &^ bitsFrom(last/64)
 	}
 }
@@ -85,7 +85,7 @@ func (t *timeline) queue(row Row, begin, cycles int64) {
 		if p == nil {
 			return
 		}
-		word := &p.words[time>>6&(pageWords-1)][row]
+		word := &p.rows[row][time>>6&(pageWords-1)]
 		rest := *word >> (time & 63)
 		if rest&1 != 0 {
 			time += int64(bits.TrailingZeros64(^rest))
@@ -119,22 +119,35 @@ func (t *timeline) settle(totals *Totals, time, now, until int64) {
 	totals.Approximate = totals.Approximate || t.lost
 }
 
+// count adds the page's first cycles to the totals, and spoils it.
 func (p *page) count(totals *Totals, cycles int64) {
-	var anyFull uint64
-	for _, full := range &p.full {
-		anyFull |= full
+	for row, full := range &p.full {
+		for ; full != 0; full &= full - 1 {
+			p.rows[row][bits.TrailingZeros64(full)%pageWords] = ^uint64(0)
+		}
 	}
+	// free has the cycles that no row has taken yet.
+	var free [pageWords]uint64
 	for word := int64(0); word*64 < cycles; word++ {
-		rows, free := &p.words[word], uint64(1)<<uint64(cycles-word*64)-1
-		if anyFull>>word&1 != 0 {
-			for row, full := range &p.full {
-				rows[row] |= -(full >> (word & 63) & 1)
-			}
-		}
-		totals.VectorIssue += int64(bits.OnesCount64(rows[Vector] & free))
-		for row := Row(0); row < NumRows && free != 0; row++ {
-			totals.Rows[row] += int64(bits.OnesCount64(rows[row] & free))
-			free &^= rows[row]
-		}
+		free[word] = uint64(1)<<uint64(cycles-word*64) - 1
 	}
+	beforeMatrix := free
+	totals.VectorIssue += p.take(Vector, &beforeMatrix)
+	for row := range NumRows {
+		totals.Rows[row] += p.take(row, &free)
+	}
+}
+
+// take removes a row's cycles from the free ones, and counts them.
+func (p *page) take(row Row, free *[pageWords]uint64) int64 {
+	words, cycles := &p.rows[row], 0
+	if *words == [pageWords]uint64{} {
+		return 0
+	}
+	for word := range free {
+		taken := words[word] & free[word]
+		cycles += bits.OnesCount64(taken)
+		free[word] ^= taken
+	}
+	return int64(cycles)
 }

@@ -188,18 +188,37 @@ func (x *codeIndex) place(key int64) {
 	x.known[key] = x.code[entry]
 }
 
+// straight counts the leading keys that each follow the one before, as their known indexes do.
+func (x *codeIndex) straight(keys varints, key int64) int64 {
+	const one = 2 // as a varint
+	known := x.known[key:]
+	for i, delta := range keys {
+		if delta != one || known[i+1] != known[i]+1 || known[i] == 0 {
+			return int64(i)
+		}
+	}
+	return int64(len(keys))
+}
+
 // pack adds a wave to the columns of code and of causes.
 func (x *codeIndex) pack(r rows, codes, causes *varints) {
 	var key, index, lastWait, causeCount int64
 	x.waits = x.waits[:0]
 	for row := int64(0); row < r.count; {
-		out, wait := *codes, r.nextWait()
-		for ; row < min(wait+1, r.count); row++ {
+		wait := r.nextWait()
+		for end := min(wait+1, r.count); row < end; {
+			// In straight code both numbers go up by one.
+			n := x.straight(r.keys[:end-row], key)
+			if n > 0 && row > 0 {
+				*codes = append(*codes, r.keys[:n]...)
+				r.keys, row, key, index = r.keys[n:], row+n, key+n, index+n
+				continue
+			}
 			key += r.keys.next()
 			next := x.of(key)
-			out, index = binary.AppendVarint(out, next-index), next
+			*codes, index, row = binary.AppendVarint(*codes, next-index), next, row+1
 		}
-		for *codes = out; wait < r.count && r.nextWait() == wait; lastWait, causeCount = wait, causeCount+1 {
+		for ; wait < r.count && r.nextWait() == wait; lastWait, causeCount = wait, causeCount+1 {
 			x.waits.add(r.causes.next()-lastWait, x.of(r.causes.next())-index, r.causes.next(), r.causes.next())
 		}
 	}
