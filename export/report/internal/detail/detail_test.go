@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	att "github.com/attkit/attkit"
+	"github.com/attkit/attkit/analysis"
 	"github.com/attkit/attkit/internal/testkit/corpus"
 	"github.com/attkit/attkit/internal/token/encode"
 	"github.com/attkit/attkit/record"
@@ -111,10 +112,25 @@ func unpack(t *testing.T, timeline *Timeline, s *Stream) map[int][]execution {
 	return waves
 }
 
-// collect checks that the timelines hold exactly the instructions in their windows.
+func collectAfterRollCall(t *testing.T, trace *att.Trace, named map[Wave]Reason, budget int64, entries int) []*Timeline {
+	defer func(was int) { allRollEntries = was }(allRollEntries)
+	allRollEntries = entries
+	call := NewRollCall(trace.Dispatches())
+	_, err := analysis.RunFollowed(t.Context(), trace, analysis.Options{}, call.Begin)
+	require.NoError(t, err)
+	timelines, err := Collect(t.Context(), trace, call, trace.Dispatches(), named, budget)
+	require.NoError(t, err)
+	return timelines
+}
+
+// collect checks that the timelines hold exactly the instructions in their windows, and are
+// the same whichever pass took the census.
 func collect(t *testing.T, trace *att.Trace, named map[Wave]Reason, budget int64) (timelines []*Timeline, kept Kept) {
 	timelines, err := Collect(t.Context(), trace, new(RollCall), trace.Dispatches(), named, budget)
 	require.NoError(t, err)
+	for _, entries := range []int{allRollEntries, 8} {
+		require.Equal(t, timelines, collectAfterRollCall(t, trace, named, budget, entries), "with room for %d", entries)
+	}
 	want := map[int][]execution{}
 	require.NoError(t, trace.Walk(t.Context(), func(source *att.Stream, b *record.Batch) error {
 		timeline := timelines[source.Dispatch.Index]

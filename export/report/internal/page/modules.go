@@ -1,17 +1,20 @@
 package page
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"regexp"
 	"strings"
 )
 
-// The only forms of import and export that the page's modules may use.
+// The only forms of import and export that the page's modules may use. A leading newline
+// is found many times faster than the start of a line.
 var (
-	importStatement = regexp.MustCompile(`(?m)^import (\{[\w\s,]*\}) from "\./([\w-]+\.js)";$`)
-	exportStatement = regexp.MustCompile(`(?m)^export ((?:async function|function|class|const) (\w+))`)
-	unsupported     = regexp.MustCompile(`(?mi)^(?:import|export)\b.*|</script|<!--`)
+	importStatement = regexp.MustCompile(`(?m)\nimport (\{[\w\s,]*\}) from "\./([\w-]+\.js)";$`)
+	exportStatement = regexp.MustCompile(`\nexport ((?:async function|function|class|const) (\w+))`)
+	unsupported     = regexp.MustCompile(`\n(?i:import|export)\b.*`)
+	endsScript      = regexp.MustCompile(`<(?i:/script|!--)`)
 )
 
 // joinModules makes one script of a module and all that it imports, since a
@@ -41,6 +44,7 @@ func (j *joiner) add(name string) error {
 	if err != nil {
 		return err
 	}
+	text = "\n" + text
 	for _, match := range importStatement.FindAllStringSubmatch(text, -1) {
 		if err := j.add(match[2]); err != nil {
 			return err
@@ -50,12 +54,12 @@ func (j *joiner) add(name string) error {
 	for _, match := range exportStatement.FindAllStringSubmatch(text, -1) {
 		exports = append(exports, match[2])
 	}
-	text = importStatement.ReplaceAllString(text, `const $1 = modules["$2"];`)
-	text = exportStatement.ReplaceAllString(text, "$1")
-	if found := unsupported.FindString(text); found != "" {
+	text = importStatement.ReplaceAllString(text, "\nconst $1 = modules[\"$2\"];")
+	text = exportStatement.ReplaceAllString(text, "\n$1")
+	if found := cmp.Or(strings.TrimSpace(unsupported.FindString(text)), endsScript.FindString(text)); found != "" {
 		return fmt.Errorf("%s: %q cannot be part of the page's script", name, found)
 	}
-	fmt.Fprintf(&j.script, "modules[%q] = (() => {\n%s\nreturn { %s };\n})();\n", name, text, strings.Join(exports, ", "))
+	fmt.Fprintf(&j.script, "modules[%q] = (() => {%s\nreturn { %s };\n})();\n", name, text, strings.Join(exports, ", "))
 	j.finished[name] = true
 	return nil
 }
