@@ -149,6 +149,6 @@ func (f *effortFit) merge(other *effortFit) {
 // at returns the instructions of a wave with a lifetime.
 func (f *effortFit) at(life float64) float64 {
 	meanLife, mean := ratio(f.life, f.waves), ratio(f.instructions, f.waves)
-	slope := max(0, ratio(f.product-f.life*mean, f.lifeSquared-f.life*meanLife))
-	return min(max(mean+slope*(life-meanLife), float64(f.least)), float64(f.most))
+	slope := max(0, ratio(f.product-float64(f.life*mean), f.lifeSquared-float64(f.life*meanLife)))
+	return min(max(mean+float64(slope*(life-meanLife)), float64(f.least)), float64(f.most))
 }

@@ -126,7 +126,7 @@ func (s *subject) rate(t Throughput, amount float64) Throughput {
 			return t
 		}
 		waves, waveCycles = waves+float64(g.waves), waveCycles+float64(g.waveCycles)
-		wholeWaves += float64(g.waves) * max(1, ratio(s.device.ShaderEngines, len(s.runs[i].dispatch.Streams)))
+		wholeWaves += float64(float64(g.waves) * max(1, ratio(s.device.ShaderEngines, len(s.runs[i].dispatch.Streams))))
 	}
 	if s.partial || !s.device.whole || s.path == &s.critical.Early || s.effort.waves == 0 || waves == 0 {
 		return t

@@ -123,7 +123,7 @@ func (q *inquiry) gather(c *claim, class wavetime.Class, part func(wavetime.Site
 		if q.unclaimed[id][class] <= 0 {
 			continue
 		}
-		if p := (claimed{id, class, q.unclaimed[id][class] * part(id, &q.profile.Sites[id])}); p.share > 0 {
+		if p := (claimed{id, class, float64(q.unclaimed[id][class] * part(id, &q.profile.Sites[id]))}); p.share > 0 {
 			c.parts, c.share = append(c.parts, p), c.share+p.share
 			if p.share > c.worst.share {
 				c.worst = p
@@ -164,7 +164,7 @@ func (q *inquiry) weighCauses(wait *wavetime.Site, class wavetime.Class, weight 
 		c := &wait.Wait.Causes[i]
 		if op := &q.profile.Sites[c.Site]; op.Class == class {
 			if whole += float64(c.Stall); c.Site >= wavetime.FirstRealSite {
-				part += float64(c.Stall) * weight(c, op)
+				part += float64(float64(c.Stall) * weight(c, op))
 			}
 		}
 	}

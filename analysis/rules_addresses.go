@@ -60,7 +60,7 @@ func uncoalesced(q *inquiry) *Finding {
 	const usual = 2
 	var worst *GlobalAccess
 	var extra, lines float64
-	extraOf := func(a *GlobalAccess) float64 { return (*a.Lines - *a.IdealLines) * float64(a.Known) }
+	extraOf := func(a *GlobalAccess) float64 { return float64((*a.Lines - *a.IdealLines) * float64(a.Known)) }
 	needless := map[record.Address]float64{}
 	for i := range q.results.Memory.Global {
 		a := &q.results.Memory.Global[i]
@@ -68,7 +68,7 @@ func uncoalesced(q *inquiry) *Finding {
 			continue
 		}
 		// A base that is off the start of a line costs one more.
-		if lines += *a.Lines * float64(a.Hits); a.UpperBound || *a.Lines <= usual**a.IdealLines+1 {
+		if lines += float64(*a.Lines * float64(a.Hits)); a.UpperBound || *a.Lines <= usual**a.IdealLines+1 {
 			continue
 		}
 		needless[a.address()] = a.KnownShare * (1 - *a.IdealLines / *a.Lines)

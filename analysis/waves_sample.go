@@ -84,10 +84,10 @@ type waveProfile struct {
 func (p *waveProfile) add(k *kernel, w *keptWave, weight float64) {
 	p.sites = reuse.Grown(p.sites, len(k.profile.Sites))
 	for class, cycles := range w.classes {
-		p.classes[class] += weight * float64(cycles)
+		p.classes[class] += float64(weight * float64(cycles))
 	}
 	for _, at := range w.sites {
-		p.sites[k.profile.ByAddress[at.address]] += weight * float64(at.cycles)
+		p.sites[k.profile.ByAddress[at.address]] += float64(weight * float64(at.cycles))
 	}
 }
 

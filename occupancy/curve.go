@@ -116,7 +116,7 @@ func (c *Curve) Resample(from, cycles int64, parts int) []float64 {
 		begin, end = max(begin, c.Begin), min(end, c.End)
 		for column := range columns {
 			length := float64(cycles) / float64(parts)
-			left := float64(from) + float64(column)*length
+			left := float64(from) + float64(float64(column)*length)
 			if overlap := min(float64(end), left+length) - max(float64(begin), left); overlap > 0 {
 				columns[column] += waves * float64(c.Step) / float64(end-begin) * overlap / length
 			}

@@ -69,10 +69,10 @@ func (b *BySite) addInstance(g *group, n int) {
 		}
 		totals.Lateness += float64(last.time-a.time) / others
 		for class, cycles := range &a.classes {
-			totals.Classes[class] += weight * float64(cycles)
+			totals.Classes[class] += float64(weight * float64(cycles))
 		}
 		for _, at := range a.notable {
-			totals.Sites[at.site] += weight * float64(at.cycles)
+			totals.Sites[at.site] += float64(weight * float64(at.cycles))
 		}
 	}
 }

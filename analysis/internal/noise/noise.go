@@ -84,7 +84,8 @@ func (t *Tracker) Settle(b *record.Batch) {
 type moments struct{ sum, squares, weighted float64 }
 
 func (m *moments) add(value int64, waves int) {
-	m.merge(moments{float64(value), float64(value) * float64(value), float64(value) * float64(waves)})
+	v := float64(value)
+	m.merge(moments{v, float64(v * v), float64(v * float64(waves))})
 }
 
 func (m *moments) merge(other moments) {
@@ -155,6 +156,6 @@ func (t *Totals) perWave(m moments) Estimate {
 	if t.workgroups < 2 {
 		return Plain(mean)
 	}
-	residuals := max(0, m.squares-2*mean*m.weighted+mean*mean*t.waves.squares)
+	residuals := max(0, m.squares-float64(2*mean*m.weighted)+float64(mean*mean*t.waves.squares))
 	return Estimate{mean, workgroups / (workgroups - 1) * residuals / (waves * waves)}
 }

@@ -54,8 +54,8 @@ func (s *Sketch) AddMany(value, n int64) {
 	}
 	d := float64(value - s.origin)
 	s.Count, s.Min, s.Max = s.Count+n, min(s.Min, value), max(s.Max, value)
-	s.sum += d * float64(n)
-	s.squares += d * d * float64(n)
+	s.sum += float64(d * float64(n))
+	s.squares += float64(d * d * float64(n))
 	s.store(value, n)
 }
 
@@ -97,8 +97,8 @@ func (s *Sketch) Merge(other *Sketch) {
 	}
 	d, n := float64(other.origin-s.origin), float64(other.Count)
 	s.Count, s.Min, s.Max = s.Count+other.Count, min(s.Min, other.Min), max(s.Max, other.Max)
-	s.squares += other.squares + 2*d*other.sum + d*d*n
-	s.sum += other.sum + d*n
+	s.squares += other.squares + float64(2*d*other.sum) + float64(d*d*n)
+	s.sum += other.sum + float64(d*n)
 	if other.buckets != nil {
 		s.store(other.Min, exactValues+1) // switches to buckets
 		s.bump(bucketOf(other.Min), -exactValues-1)
@@ -141,7 +141,7 @@ func (s *Sketch) StdDev() float64 {
 
 // Quantile interpolates between the two values nearest a position from 0 to 1.
 func (s *Sketch) Quantile(q float64) float64 {
-	position := q * float64(s.Count-1)
+	position := float64(q * float64(s.Count-1))
 	below := int64(position)
 	var seen, lower int64
 	for value, count := range s.All() {
@@ -149,7 +149,7 @@ func (s *Sketch) Quantile(q float64) float64 {
 			lower = value
 		}
 		if seen += count; seen > below+1 {
-			return float64(lower) + (position-float64(below))*float64(value-lower)
+			return float64(lower) + float64((position-float64(below))*float64(value-lower))
 		}
 	}
 	return float64(lower)

@@ -24,7 +24,7 @@ func (d *density) add(w window, cost float64) {
 		d.bins = append(d.bins, make([]float64, missing)...)
 	}
 	perCycle := cost / float64(w[1]-w[0]+1)
-	d.each(w, func(bin int, cycles float64) { d.bins[bin] += perCycle * cycles })
+	d.each(w, func(bin int, cycles float64) { d.bins[bin] += float64(perCycle * cycles) })
 }
 
 // cost returns the estimate for a window.
