@@ -72,7 +72,7 @@ func Annotate(h *Hotspots, l *Loops) []Line {
 			innermost[kernelPlace{loop.KernelID, record.Address{CodeObject: loop.CodeObject, PC: pc}}] = loop
 		}
 	}
-	lines := []Line{}
+	lines := make([]Line, 0, len(h.Instructions))
 	for rest := h.Instructions; len(rest) > 0; {
 		from := len(lines)
 		lines, rest = h.listFunction(lines, rest)

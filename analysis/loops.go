@@ -64,7 +64,7 @@ type Loop struct {
 	SIMDUtilization *float64 `json:"simd_utilization" unit:"fraction" doc:"Matrix cycles over the SIMDs' time"`
 	WaveUtilization *float64 `json:"wave_utilization" unit:"fraction" doc:"Matrix cycles over the waves' time"`
 
-	// Body has the addresses of its instructions, in order.
+	// Body has the addresses of its instructions, in order. It may share memory with its parent's.
 	Body []uint64 `json:"-"`
 }
 
@@ -118,6 +118,22 @@ func (l *Loops) Hottest(kernelID int) []Loop {
 	return hot[:n]
 }
 
+// body returns the sites of one of the kernel's loops, which must not be changed.
+func (k *kernel) body(l *Loop) []wavetime.SiteID {
+	siteAt := func(pc uint64) wavetime.SiteID {
+		return k.profile.ByAddress[record.Address{CodeObject: l.CodeObject, PC: pc}]
+	}
+	from, _ := slices.BinarySearchFunc(k.order, siteAt(l.Body[0]), k.profile.CompareSites)
+	if stretch := k.order[from:][:len(l.Body)]; stretch[len(stretch)-1] == siteAt(l.Body[len(l.Body)-1]) {
+		return stretch
+	}
+	ids := make([]wavetime.SiteID, len(l.Body))
+	for i, pc := range l.Body {
+		ids[i] = siteAt(pc)
+	}
+	return ids
+}
+
 type loopsAnalyzer struct {
 	totals perKernel[flow.Totals]
 	// floors is filled by answer.
@@ -154,12 +170,13 @@ func (a *loopsAnalyzer) answer(r *Results, o *outcome) {
 	result := &Loops{Kernels: o.list, Loops: []Loop{}, Phases: []Phase{}, Matrix: []MatrixUse{}, Diagnostics: o.diagnostics}
 	for _, k := range o.kernels {
 		totals := a.totals.of(k)
-		g := &kernelFlow{totals.Graph(&k.profile.Profile), k, a.floors.of(k)}
-		outermost := g.Shapes()
+		g := &kernelFlow{Graph: totals.Graph(&k.profile.Profile, k.order), kernel: k, floors: a.floors.of(k)}
+		outermost, count := g.Shapes()
+		result.Loops, *g.floors = slices.Grow(result.Loops, count), slices.Grow(*g.floors, count)
 		for _, s := range outermost {
 			g.addLoop(result, s, nil, 1)
 		}
-		if len(outermost) == 0 {
+		if len(outermost) == 0 && slices.ContainsFunc(k.order, g.isBarrier) {
 			result.Phases = append(result.Phases, g.phases(k.order, nil)...)
 		}
 		if use := k.matrixUse(&totals.Matrix); use.MatrixInstructions > 0 {
@@ -171,8 +188,26 @@ func (a *loopsAnalyzer) answer(r *Results, o *outcome) {
 
 type kernelFlow struct {
 	*flow.Graph
-	kernel *kernel
-	floors *[]LoopFloor
+	kernel  *kernel
+	floors  *[]LoopFloor
+	scratch []uint64
+}
+
+// bodyOf returns the addresses of a loop's sites in one code object. If they are a stretch
+// of its parent's body they share that, so that deep nests take no more room.
+func (g *kernelFlow) bodyOf(s *flow.Shape, object uint64, parent []uint64) []uint64 {
+	body := g.scratch[:0]
+	for _, id := range s.Sites {
+		if at := &g.Sites[id].Address; at.CodeObject == object {
+			body = append(body, at.PC)
+		}
+	}
+	g.scratch = body
+	from, _ := slices.BinarySearch(parent, body[0])
+	if to := from + len(body); to <= len(parent) && slices.Equal(parent[from:to], body) {
+		return parent[from:to:to]
+	}
+	return slices.Clone(body)
 }
 
 func (g *kernelFlow) addLoop(result *Loops, s *flow.Shape, parent *int, depth int) {
@@ -185,14 +220,16 @@ func (g *kernelFlow) addLoop(result *Loops, s *flow.Shape, parent *int, depth in
 	loop.BrokenEntries = g.BrokenEntries(s)
 	t.Trips.AddMany(1, loop.Entries-loop.BrokenEntries-t.Trips.Count)
 	loop.Trips = distributionOf(&t.Trips)
-	loop.PrologueCycles, loop.EpilogueCycles = g.Around(s)
+	loop.PrologueCycles, loop.EpilogueCycles = s.Before, s.After
+	var around []uint64
+	if parent != nil {
+		around = result.Loops[*parent].Body
+	}
+	loop.Body = g.bodyOf(s, loop.CodeObject, around)
 
 	var total flow.Effort
 	for _, id := range s.Sites {
 		total.Add(g.EffortAt(id), 1)
-		if at := g.Sites[id].Address; at.CodeObject == loop.CodeObject {
-			loop.Body = append(loop.Body, at.PC)
-		}
 	}
 	loop.Cycles, loop.Instructions, loop.MatrixInstructions = total.Cycles, total.Instructions, total.Matrix
 	if total.Unsure == 0 {
@@ -210,30 +247,32 @@ func (g *kernelFlow) addLoop(result *Loops, s *flow.Shape, parent *int, depth in
 	}
 	result.Loops, *g.floors = append(result.Loops, loop), append(*g.floors, g.floorOf(s, &loop))
 
-	at := slices.Index(s.Sites, s.Header)
-	result.Phases = append(result.Phases, g.phases(slices.Concat(s.Sites[at:], s.Sites[:at]), &loop.ID)...)
+	if slices.ContainsFunc(s.Sites, g.isBarrier) {
+		at := slices.Index(s.Sites, s.Header)
+		result.Phases = append(result.Phases, g.phases(slices.Concat(s.Sites[at:], s.Sites[:at]), &loop.ID)...)
+	}
 	for _, child := range s.Children {
 		g.addLoop(result, child, &loop.ID, depth+1)
 	}
 }
 
-// phases cuts some code after each barrier. In a loop, what follows the last
+func (g *kernelFlow) isBarrier(id wavetime.SiteID) bool {
+	return g.Sites[id].Inst.Traits.Has(isa.Barrier)
+}
+
+// phases cuts some code that has barriers after each. In a loop, what follows the last
 // barrier leads to the first.
 func (g *kernelFlow) phases(sites []wavetime.SiteID, loop *int) (phases []Phase) {
-	isBarrier := func(id wavetime.SiteID) bool { return g.Sites[id].Inst.Traits.Has(isa.Barrier) }
-	if !slices.ContainsFunc(sites, isBarrier) {
-		return nil
-	}
 	if loop != nil {
 		cut := len(sites)
-		for !isBarrier(sites[cut-1]) {
+		for !g.isBarrier(sites[cut-1]) {
 			cut--
 		}
 		sites = slices.Concat(sites[cut:], sites[:cut])
 	}
 	for i, id := range sites {
 		s := &g.Sites[id]
-		if i == 0 || isBarrier(sites[i-1]) {
+		if i == 0 || g.isBarrier(sites[i-1]) {
 			phases = append(phases, Phase{KernelRef: g.kernel.ref(), Loop: loop, CodeObject: s.Address.CodeObject, StartPC: s.Address.PC})
 		}
 		p, e, classes := &phases[len(phases)-1], g.EffortAt(id), s.OwnByClass()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -48,10 +49,16 @@ func (n *annotateCommand) show(c *analysisCommand, results *analysis.Results) er
 	return c.deliver(r, func() {
 		c.eachKernel(r.Kernels, func(k *analysis.Kernel) {
 			if c.hasCode(k) {
-				n.printListing(k, where(r.Lines, func(l *analysis.Line) bool { return l.KernelID == k.ID }))
+				n.printListing(k, linesOf(r.Lines, k.ID))
 			}
 		})
 	})
+}
+
+// linesOf returns one kernel's part of a listing, which is in order of kernel.
+func linesOf(lines []analysis.Line, kernelID int) []analysis.Line {
+	start := func(id int) int { return sort.Search(len(lines), func(i int) bool { return lines[i].KernelID >= id }) }
+	return lines[start(kernelID):start(kernelID+1)]
 }
 
 // costliest applies --top to a listing.
@@ -64,16 +71,25 @@ func (n *annotateCommand) costliest(lines []analysis.Line) []analysis.Line {
 	if top == 0 {
 		return lines
 	}
-	ranked := slices.SortedStableFunc(slices.Values(lines), func(a, b analysis.Line) int {
-		return cmp.Or(cmp.Compare(b.Exposed, a.Exposed), cmp.Compare(b.Cycles, a.Cycles))
-	})
-	kept := map[int][]analysis.Site{}
+	ranked := make([]int, len(lines))
 	for i := range ranked {
-		if line := &ranked[i]; len(kept[line.KernelID]) < top {
-			kept[line.KernelID] = append(kept[line.KernelID], line.Site)
+		ranked[i] = i
+	}
+	slices.SortFunc(ranked, func(i, j int) int {
+		return cmp.Or(cmp.Compare(lines[j].Exposed, lines[i].Exposed), cmp.Compare(lines[j].Cycles, lines[i].Cycles), cmp.Compare(i, j))
+	})
+	kept, counts := make([]bool, len(lines)), map[int]int{}
+	for _, i := range ranked {
+		counts[lines[i].KernelID]++
+		kept[i] = counts[lines[i].KernelID] <= top
+	}
+	costliest := lines[:0]
+	for i := range lines {
+		if kept[i] {
+			costliest = append(costliest, lines[i])
 		}
 	}
-	return slices.DeleteFunc(lines, func(line analysis.Line) bool { return !slices.Contains(kept[line.KernelID], line.Site) })
+	return costliest
 }
 
 // A listing prints lines whose first columns are costs.

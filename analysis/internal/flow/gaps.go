@@ -1,10 +1,6 @@
 package flow
 
-import (
-	"slices"
-
-	"github.com/attkit/attkit/internal/wavetime"
-)
+import "github.com/attkit/attkit/internal/wavetime"
 
 // A broken wave may lack instructions wherever one has no address. Its path ends there,
 // and a new one begins where the addresses resume. The iteration with the gap is no
@@ -24,10 +20,11 @@ func (w *wave) breakPath(now int64) {
 	if !p.resumed {
 		w.distrustPath()
 	}
+	if p.interrupted == nil {
+		p.interrupted = map[*LoopTotals]bool{}
+	}
 	for i := range p.visits {
-		if !slices.Contains(p.interrupted, p.visits[i].loop) {
-			p.interrupted = append(p.interrupted, p.visits[i].loop)
-		}
+		p.interrupted[p.visits[i].loop] = true
 	}
 	w.restartPath(now)
 }
@@ -45,17 +42,17 @@ func (w *wave) enterAfterGap(site wavetime.SiteID, now int64) {
 	// a second header. So it begins again at a header that lies behind it.
 	if len(p.points) > 0 && len(p.calls) == 0 {
 		first := p.points[0].site
-		known, backward := n.loop != nil && n.loop.seen.Test(uint(first)), sites[site].Address.Compare(sites[first].Address) < 0
+		known, backward := n.loop != nil && n.loop.seen.has(first), sites[site].Address.Compare(sites[first].Address) < 0
 		if known || backward && !w.totals.nodes[first].loop.holds(site) {
 			w.restartPath(now)
 		}
 	}
-	if at := slices.Index(p.interrupted, n.loop); at >= 0 {
-		p.interrupted = slices.Delete(p.interrupted, at, at+1)
+	if n.loop != nil && p.interrupted[n.loop] {
+		delete(p.interrupted, n.loop)
 		n.loop.Repeats++ // the visit goes on, so this is no entry
 	} else {
 		n.brokenEntries++
 	}
 }
 
-func (l *LoopTotals) holds(site wavetime.SiteID) bool { return l != nil && l.seen.Test(uint(site)) }
+func (l *LoopTotals) holds(site wavetime.SiteID) bool { return l != nil && l.seen.has(site) }

@@ -1,110 +1,100 @@
 package flow
 
 import (
-	"cmp"
 	"slices"
-
-	"github.com/bits-and-blooms/bitset"
 
 	"github.com/attkit/attkit/internal/wavetime"
 	"github.com/attkit/attkit/internal/wavetime/reuse"
-	"github.com/attkit/attkit/isa"
 )
-
-// A Shape is a loop as a set of sites.
-type Shape struct {
-	Header wavetime.SiteID
-	Totals *LoopTotals
-	// Sites is the body in order of address.
-	Sites    []wavetime.SiteID
-	Children []*Shape
-
-	body   *bitset.BitSet
-	parent *Shape
-}
 
 // A Graph is a kernel's executed control flow.
 type Graph struct {
 	*wavetime.Profile
 	totals                   *Totals
 	successors, predecessors [][]wavetime.SiteID
+	// order has the sites by address, and rank each one's position there.
+	order []wavetime.SiteID
+	rank  []int32
+	// visited and stack are for one search at a time.
+	visited marks
+	stack   []frame
 }
 
-// Graph links the totals of all streams. The profile has their sites.
-func (f *Totals) Graph(profile *wavetime.Profile) *Graph {
+// A frame is a site that a depth-first search has come to, and the next of its edges.
+type frame struct {
+	id               wavetime.SiteID
+	edge, leftBefore int32
+}
+
+// Graph links the totals of all streams. The profile has their sites, and order is its
+// [wavetime.Profile.InOrder].
+func (f *Totals) Graph(profile *wavetime.Profile, order []wavetime.SiteID) *Graph {
 	n := len(profile.Sites)
 	f.nodes = reuse.Grown(f.nodes, n)
-	g := &Graph{profile, f, make([][]wavetime.SiteID, n), make([][]wavetime.SiteID, n)}
+	g := &Graph{
+		Profile: profile, totals: f, successors: make([][]wavetime.SiteID, n), predecessors: make([][]wavetime.SiteID, n),
+		order: order, rank: make([]int32, n), visited: newMarks(n), stack: make([]frame, 0, n),
+	}
 	for id := range f.nodes {
 		g.successors[id] = f.nodes[id].successors
 		for _, to := range g.successors[id] {
 			g.predecessors[to] = append(g.predecessors[to], wavetime.SiteID(id))
 		}
 	}
+	for i, id := range order {
+		g.rank[id] = int32(i)
+	}
 	return g
 }
 
-// reachable returns the sites that edges lead to from some, which it includes. It
-// goes from one site to the next only where follow allows.
-func reachable(edges [][]wavetime.SiteID, from []wavetime.SiteID, follow func(from, to wavetime.SiteID) bool) *bitset.BitSet {
-	found := bitset.New(uint(len(edges)))
-	for _, id := range from {
-		found.Set(uint(id))
-	}
-	for todo := slices.Clone(from); len(todo) > 0; {
-		id := todo[len(todo)-1]
-		todo = todo[:len(todo)-1]
-		for _, next := range edges[id] {
-			if !found.Test(uint(next)) && follow(id, next) {
-				found.Set(uint(next))
-				todo = append(todo, next)
+// marks is a set of sites that can be emptied at once.
+type marks struct {
+	rounds []uint32
+	round  uint32
+}
+
+func newMarks(sites int) marks { return marks{make([]uint32, sites), 1} }
+
+func (m *marks) clear() { m.round++ }
+
+func (m *marks) has(id wavetime.SiteID) bool { return m.rounds[id] == m.round }
+
+// add reports whether the site is new.
+func (m *marks) add(id wavetime.SiteID) bool {
+	isNew := !m.has(id)
+	m.rounds[id] = m.round
+	return isNew
+}
+
+// depthFirst visits what some sites lead to, by way of the sites that allow accepts. It calls
+// leave when it is done with a site, with how many it had left before it came to that one.
+func (g *Graph) depthFirst(from []wavetime.SiteID, allow func(wavetime.SiteID) bool, leave func(id wavetime.SiteID, leftBefore int32)) {
+	stack, left := g.stack, int32(0)
+	g.visited.clear()
+	for _, first := range from {
+		if g.visited.add(first) {
+			stack = append(stack, frame{first, 0, left})
+		}
+		for len(stack) > 0 {
+			top := &stack[len(stack)-1]
+			if int(top.edge) == len(g.successors[top.id]) {
+				leave(top.id, top.leftBefore)
+				stack, left = stack[:len(stack)-1], left+1
+				continue
+			}
+			to := g.successors[top.id][top.edge]
+			if top.edge++; allow(to) && g.visited.add(to) {
+				stack = append(stack, frame{to, 0, left})
 			}
 		}
 	}
+}
+
+func (g *Graph) compareRanks(a, b wavetime.SiteID) int { return int(g.rank[a] - g.rank[b]) }
+
+func (g *Graph) holds(s *Shape, id wavetime.SiteID) bool {
+	_, found := slices.BinarySearchFunc(s.Sites, id, g.compareRanks)
 	return found
-}
-
-// body returns the natural loop: what leads to a latch without passing the
-// header. If that reaches back to where waves start, the loop has a second way
-// in, and its body is what its cycles were seen to hold.
-func (g *Graph) body(header wavetime.SiteID, totals *LoopTotals) *bitset.BitSet {
-	body := reachable(g.predecessors, totals.latches, func(from, _ wavetime.SiteID) bool { return from != header })
-	for id := range body.EachSet() {
-		if g.totals.nodes[id].root && wavetime.SiteID(id) != header {
-			return totals.seen.Clone()
-		}
-	}
-	return body.Union(&totals.seen)
-}
-
-// Shapes returns the outermost loops, in order of address.
-func (g *Graph) Shapes() (outermost []*Shape) {
-	var all []*Shape
-	for _, id := range g.InOrder() {
-		if totals := g.totals.nodes[id].loop; totals != nil {
-			all = append(all, &Shape{Header: id, Totals: totals, body: g.body(id, totals)})
-		}
-	}
-	bySize := slices.SortedStableFunc(slices.Values(all), func(a, b *Shape) int { return cmp.Compare(a.body.Count(), b.body.Count()) })
-	for i, inner := range bySize {
-		at := slices.IndexFunc(bySize[i+1:], func(outer *Shape) bool { return outer.body.Test(uint(inner.Header)) })
-		if at >= 0 {
-			inner.parent = bySize[i+1+at]
-			inner.parent.body.InPlaceUnion(inner.body)
-		}
-	}
-	for _, s := range all {
-		for id := range s.body.EachSet() {
-			s.Sites = append(s.Sites, wavetime.SiteID(id))
-		}
-		slices.SortFunc(s.Sites, g.CompareSites)
-		if s.parent == nil {
-			outermost = append(outermost, s)
-		} else {
-			s.parent.Children = append(s.parent.Children, s)
-		}
-	}
-	return outermost
 }
 
 // EffortAt returns the effort at a site and in the functions that it called.
@@ -120,29 +110,6 @@ func (g *Graph) EffortAt(id wavetime.SiteID) Effort {
 		}
 	}
 	return e
-}
-
-// Around returns the cycles of the code that leads to a loop and of the code that
-// follows it, within one iteration of its parent.
-func (g *Graph) Around(s *Shape) (before, after int64) {
-	inside := func(from, to wavetime.SiteID) bool {
-		return s.parent == nil || to != s.parent.Header && s.parent.body.Test(uint(from)) && s.parent.body.Test(uint(to))
-	}
-	earlier := reachable(g.predecessors, s.Sites, func(to, from wavetime.SiteID) bool { return inside(from, to) })
-	later := reachable(g.successors, s.Sites, inside)
-	ends := false
-	for id := range earlier.Union(later).Difference(s.body).EachSet() {
-		if cycles := g.EffortAt(wavetime.SiteID(id)).Cycles; earlier.Test(id) {
-			before += cycles
-		} else {
-			after += cycles
-			ends = ends || g.Sites[id].Inst.Traits.Has(isa.EndProgram)
-		}
-	}
-	if ends {
-		after += g.Sites[wavetime.SiteIdleRest].Cycles()
-	}
-	return before, after
 }
 
 // BrokenEntries counts the entries of a loop whose trips are unknown, because the
@@ -161,7 +128,7 @@ func (g *Graph) BackwardBranch(s *Shape) wavetime.SiteID {
 		for _, to := range g.successors[id] {
 			rank := 1
 			switch {
-			case g.CompareSites(to, id) > 0 || !s.body.Test(uint(to)):
+			case g.rank[to] > g.rank[id] || !g.holds(s, to):
 				continue
 			case to == s.Header:
 				rank = 3

@@ -56,7 +56,7 @@ type path struct {
 	// broken is that of the wave, and resumed is set from its first gap on.
 	broken, resumed bool
 	// interrupted has the loops that it was in at a gap, until it is seen in them again.
-	interrupted []*LoopTotals
+	interrupted map[*LoopTotals]bool
 }
 
 func (p *path) reset() {
@@ -190,13 +190,13 @@ func (w *wave) repeat(at int, now int64) {
 	v.loop.Iterations.Add(now - header.time)
 	if p.previous != 0 {
 		v.loop.latches = appendNew(v.loop.latches, p.previous)
-		v.loop.seen.Set(uint(p.previous))
+		v.loop.seen.add(p.previous)
 	}
 	// An iteration as long as the one before it is taken to have run the same code.
 	if cycle := p.points[at:]; len(cycle) != v.loop.length {
 		v.loop.length = len(cycle)
 		for i := range cycle {
-			v.loop.seen.Set(uint(cycle[i].site))
+			v.loop.seen.add(cycle[i].site)
 		}
 	}
 	p.points = p.points[:at]
@@ -210,7 +210,7 @@ func (w *wave) leaveLoops(from int, now int64, whole bool) {
 		v := &p.visits[top]
 		last := v.header
 		for i := last + 1; i < len(p.points) && i <= last+maxDetour; i++ {
-			if v.loop.seen.Test(uint(p.points[i].site)) {
+			if v.loop.seen.has(p.points[i].site) {
 				last = i
 			} else if last == i-1 && slices.Contains(v.loop.latches, p.points[last].site) {
 				break

@@ -3,8 +3,6 @@ package flow
 import (
 	"slices"
 
-	"github.com/bits-and-blooms/bitset"
-
 	"github.com/attkit/attkit/analysis/internal/pipes"
 	"github.com/attkit/attkit/analysis/internal/stats"
 	"github.com/attkit/attkit/internal/gpu"
@@ -52,7 +50,7 @@ type LoopTotals struct {
 	Work, WaveCycles, SIMDCycles int64
 
 	// seen has the sites of its cycles, and latches those that led back to its header.
-	seen    bitset.BitSet
+	seen    siteSet
 	latches []wavetime.SiteID
 	// length is the number of sites in its latest cycle.
 	length int
@@ -109,8 +107,8 @@ func (f *Totals) Merge(other *Totals, ids []wavetime.SiteID) {
 }
 
 func (l *LoopTotals) merge(other *LoopTotals, ids []wavetime.SiteID) {
-	for id := range other.seen.EachSet() {
-		l.seen.Set(uint(ids[id]))
+	for id := range other.seen.all() {
+		l.seen.add(ids[id])
 	}
 	for _, id := range other.latches {
 		l.latches = appendNew(l.latches, ids[id])
