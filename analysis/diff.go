@@ -249,12 +249,13 @@ func compareKernels(before, after *side) KernelDiff {
 	if len(before.order) == 0 || len(after.order) == 0 {
 		return d
 	}
-	loops := pairLoops(before, after)
-	for _, p := range loops {
+	code := pairCode(before, after)
+	d.Warnings = append(d.Warnings, code.warnings()...)
+	for _, p := range code.loops {
 		d.Loops = append(d.Loops, compareLoops(before, after, p))
 	}
 	slices.SortStableFunc(d.Loops, func(a, b LoopChange) int { return largestChange(a.Change, b.Change) })
-	d.addInstructions(before, after, pairSites(before, after, loops))
+	d.addInstructions(before, after, code.sites)
 	return d
 }
 
@@ -294,6 +295,7 @@ func opcodeChange(mnemonic string, f [2]siteFigure) OpcodeChange {
 
 func (d *KernelDiff) addInstructions(before, after *side, pairs []pair[wavetime.SiteID]) {
 	opcodes := map[string][2]siteFigure{}
+	d.Instructions = slices.Grow(d.Instructions, len(pairs))
 	for _, p := range pairs {
 		var c InstructionChange
 		var mnemonic string
