@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 
@@ -65,17 +66,21 @@ func classDeltas(sums [wavetime.NumClasses]float64, divisor float64) []ClassDelt
 }
 
 // siteDeltas lists the few instructions that rose most.
-func (k *kernel) siteDeltas(sums []float64, divisor float64) []SiteDelta {
-	var risen []wavetime.SiteID
-	for _, id := range k.order {
-		if int(id) < len(sums) && sums[id] > negligible {
-			risen = append(risen, id)
+func (k *kernel) siteDeltas(sums iter.Seq2[wavetime.SiteID, float64], divisor float64) []SiteDelta {
+	type rise struct {
+		id  wavetime.SiteID
+		sum float64
+	}
+	var risen []rise
+	for id, sum := range sums {
+		if id >= wavetime.FirstRealSite && sum > negligible {
+			risen = append(risen, rise{id, sum})
 		}
 	}
-	slices.SortStableFunc(risen, func(a, b wavetime.SiteID) int { return cmp.Compare(sums[b], sums[a]) })
+	slices.SortFunc(risen, func(a, b rise) int { return cmp.Or(cmp.Compare(b.sum, a.sum), k.profile.CompareSites(a.id, b.id)) })
 	deltas := []SiteDelta{}
-	for _, id := range risen[:min(len(risen), listedSites)] {
-		deltas = append(deltas, SiteDelta{k.describe(id), sums[id] / divisor})
+	for _, r := range risen[:min(len(risen), listedSites)] {
+		deltas = append(deltas, SiteDelta{k.describe(r.id), r.sum / divisor})
 	}
 	return deltas
 }

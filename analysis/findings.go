@@ -64,6 +64,8 @@ type inquiry struct {
 	// ceiling is the diagnosis of a unit that a rule found at its peak, and ceilingKind that finding's kind.
 	ceiling     *Diagnosis
 	ceilingKind string
+	// innermost has each site's loop, once loopAround was asked.
+	innermost []*Loop
 }
 
 // diagnose gives the answer its findings and its bound.

@@ -138,6 +138,7 @@ func (a *hotspotsAnalyzer) answer(r *Results, o *outcome) {
 	}
 	for _, k := range o.kernels {
 		hidden, blocks := *a.hidden.of(k), k.blocks()
+		h.Instructions = slices.Grow(h.Instructions, len(k.order))
 		for i, id := range k.order {
 			s := &k.profile.Sites[id]
 			inst := Instruction{

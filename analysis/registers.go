@@ -1,6 +1,8 @@
 package analysis
 
 import (
+	"slices"
+
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/analysis/internal/live"
 	"github.com/attkit/attkit/isa"
@@ -85,6 +87,7 @@ func (a *registersAnalyzer) answer(r *Results, o *outcome) {
 		if code, f := k.liveness(launch); f != nil {
 			own.describePeak(k, f)
 			own.describeAllocation(&code, f.Named, launch)
+			r.Registers.Instructions = slices.Grow(r.Registers.Instructions, len(f.Instructions))
 			for i := range f.Instructions {
 				in := &f.Instructions[i]
 				r.Registers.Instructions = append(r.Registers.Instructions, LiveRegisters{k.ref(), k.siteOf(in), in.Live.VGPRs, in.Live.AGPRs, in.Live.SGPRs})

@@ -3,7 +3,6 @@ package analysis
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/attkit/attkit/analysis/internal/work"
@@ -134,18 +133,18 @@ func serialLDSReads(q *inquiry) *Finding {
 }
 
 // loopAround returns the innermost loop that holds a site, or nil.
-func (q *inquiry) loopAround(id wavetime.SiteID) (innermost *Loop) {
-	at := q.profile.Sites[id].Address
-	for i := range q.results.Loops.Loops {
-		l := &q.results.Loops.Loops[i]
-		if l.KernelID != q.ID || l.CodeObject != at.CodeObject {
-			continue
-		}
-		if _, holds := slices.BinarySearch(l.Body, at.PC); holds {
-			innermost = l
+func (q *inquiry) loopAround(id wavetime.SiteID) *Loop {
+	if q.innermost == nil {
+		q.innermost = make([]*Loop, len(q.profile.Sites))
+		for i := range q.results.Loops.Loops {
+			if l := &q.results.Loops.Loops[i]; l.KernelID == q.ID {
+				for _, site := range q.body(l) {
+					q.innermost[site] = l
+				}
+			}
 		}
 	}
-	return innermost
+	return q.innermost[id]
 }
 
 func latePrefetch(q *inquiry) *Finding {

@@ -29,12 +29,20 @@ type kernelPart struct {
 type byKernel[T any] map[int][]T
 
 // split drops the kernel's name from each entry, since it can be thousands of characters long.
+// It does so in place, and the lists share the entries.
 func split[T any](entries []T, ref func(*T) *analysis.KernelRef) byKernel[T] {
 	lists := byKernel[T]{}
-	for _, entry := range entries {
-		r := ref(&entry)
-		r.Kernel = ""
-		lists[r.KernelID] = append(lists[r.KernelID], entry)
+	for len(entries) > 0 {
+		id, n := ref(&entries[0]).KernelID, 0
+		for ; n < len(entries) && ref(&entries[n]).KernelID == id; n++ {
+			ref(&entries[n]).Kernel = ""
+		}
+		if lists[id] == nil {
+			lists[id] = entries[:n:n]
+		} else {
+			lists[id] = append(lists[id], entries[:n]...)
+		}
+		entries = entries[n:]
 	}
 	return lists
 }

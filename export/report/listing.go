@@ -41,12 +41,13 @@ type row struct {
 	Global *globalUse `json:"global,omitempty"`
 }
 
-// costliest returns at most n instructions, in the order they had.
+// costliest returns at most n instructions, in the order they had. It reorders the list that it is given.
 func costliest(instructions []analysis.Instruction, n int) []analysis.Instruction {
 	if len(instructions) <= n {
 		return instructions
 	}
-	kept := slices.SortedStableFunc(slices.Values(instructions), func(a, b analysis.Instruction) int { return cmp.Compare(b.Cycles, a.Cycles) })[:n]
+	slices.SortStableFunc(instructions, func(a, b analysis.Instruction) int { return cmp.Compare(b.Cycles, a.Cycles) })
+	kept := instructions[:n]
 	slices.SortFunc(kept, func(a, b analysis.Instruction) int {
 		return cmp.Or(cmp.Compare(a.CodeObject, b.CodeObject), cmp.Compare(a.PC, b.PC))
 	})
@@ -55,7 +56,7 @@ func costliest(instructions []analysis.Instruction, n int) []analysis.Instructio
 
 // listRows lists the instructions that ran, which are in order of address, and what lies between them.
 func listRows(k *analysis.Kernel, ran []analysis.Instruction, files *fileTable) []row {
-	rows := []row{}
+	rows := make([]row, 0, len(ran)+len(ran)/8)
 	var next uint64
 	for i := range ran {
 		executed := &ran[i]

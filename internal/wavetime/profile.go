@@ -143,7 +143,8 @@ type Sum struct {
 // Merge adds a profile, and returns the id that each of its sites has in the sum.
 func (s *Sum) Merge(part *Profile) []SiteID {
 	if s.Sites == nil {
-		s.Profile, s.ByAddress = newProfile(), map[record.Address]SiteID{}
+		s.Profile, s.ByAddress = newProfile(), make(map[record.Address]SiteID, len(part.Sites))
+		s.Sites = slices.Grow(s.Sites, len(part.Sites))
 	}
 	s.Waves += part.Waves
 	s.WaveCycles += part.WaveCycles

@@ -5,6 +5,7 @@ import (
 
 	"github.com/attkit/attkit/internal/wavetime"
 	"github.com/attkit/attkit/internal/wavetime/reuse"
+	"github.com/attkit/attkit/record"
 )
 
 // Totals sums the instances of one barrier instruction.
@@ -14,10 +15,22 @@ type Totals struct {
 	Lateness float64
 	// Last counts how often each wave of the workgroup was the last to arrive.
 	Last []int64
-	// Classes and Sites sum what the last wave spent beyond the others' mean.
+	// Classes sums what the last wave spent beyond the others' mean.
 	Classes [wavetime.NumClasses]float64
-	Sites   []float64
+	// sites covers only the range of those that lead to this barrier, since a kernel may have thousands.
+	sites wavetime.CodeTable[float64]
 }
+
+// Sites yields what the last wave spent at some sites beyond the others' mean.
+func (t *Totals) Sites(yield func(wavetime.SiteID, float64) bool) {
+	for id, cycles := range t.sites.All() {
+		if *cycles != 0 && !yield(wavetime.SiteID(id), *cycles) {
+			return
+		}
+	}
+}
+
+func (t *Totals) addAt(id wavetime.SiteID, cycles float64) { *t.sites.At(record.CodeID(id)) += cycles }
 
 // BySite has the totals of one kernel's barriers.
 type BySite map[wavetime.SiteID]*Totals
@@ -58,7 +71,6 @@ func (b *BySite) addInstance(g *group, n int) {
 	totals.Instances++
 	totals.Last = reuse.Grown(totals.Last, lastWave+1)
 	totals.Last[lastWave]++
-	totals.Sites = reuse.Grown(totals.Sites, len(g.kernel.Sites))
 	for _, m := range g.members {
 		if n >= len(m.queue) {
 			continue
@@ -72,7 +84,7 @@ func (b *BySite) addInstance(g *group, n int) {
 			totals.Classes[class] += weight * float64(cycles)
 		}
 		for _, at := range a.notable {
-			totals.Sites[at.site] += weight * float64(at.cycles)
+			totals.addAt(at.site, weight*float64(at.cycles))
 		}
 	}
 }
@@ -91,8 +103,7 @@ func (b *BySite) Merge(other BySite, ids []wavetime.SiteID) {
 			to.Classes[class] += cycles
 		}
 		for i, cycles := range from.Sites {
-			to.Sites = reuse.Grown(to.Sites, int(ids[i])+1)
-			to.Sites[ids[i]] += cycles
+			to.addAt(ids[i], cycles)
 		}
 	}
 }

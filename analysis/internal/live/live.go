@@ -109,14 +109,17 @@ const MaxInstructions = 1 << 18
 
 // Analyze returns nil for code that it cannot read, or that is longer than MaxInstructions.
 func Analyze(code Code, mode isa.Mode, start, end uint64) *Function {
-	f := &Function{Complete: true}
+	count := 0
+	for range code.Instructions(start, end) {
+		if count++; count > MaxInstructions {
+			return nil
+		}
+	}
+	f := &Function{Instructions: make([]Instruction, 0, count), Complete: true}
 	var named set
 	targets, understood := map[int]uint64{}, false
 	var jump longJump
 	for pc, inst := range code.Instructions(start, end) {
-		if len(f.Instructions) == MaxInstructions {
-			return nil
-		}
 		in := Instruction{PC: pc, Inst: inst}
 		operations, err := isa.ParseOperations(code.Text(pc), mode)
 		understood, f.Complete = understood || err == nil, f.Complete && err == nil && !inst.Traits.Has(isa.Call)
