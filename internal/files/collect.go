@@ -116,6 +116,7 @@ func (s *Set) addPath(path string, stdin io.Reader) error {
 	folder.add(file)
 	file = folder.File(file.Name)
 	file.Path, file.Local, file.Size, file.Chosen, file.Named = path, path, info.Size(), true, true
+	file.Unlinked = false // it may be another than the one listed
 	return nil
 }
 
@@ -284,7 +285,7 @@ func (f *Folder) read() error {
 		case info.IsDir():
 			f.Subfolders = append(f.Subfolders, name)
 		case info.Mode()&fs.ModeType == 0:
-			file.Size = info.Size()
+			file.Size, file.Unlinked = info.Size(), entry.Type().IsRegular()
 			f.add(file)
 		}
 	}

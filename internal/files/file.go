@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // DatabaseMagic begins an SQLite file.
@@ -31,6 +32,8 @@ type File struct {
 	Chosen bool
 	// Named is set if the user named this very file.
 	Named bool
+	// Unlinked is set if the listing of its folder showed it to be no link.
+	Unlinked bool
 }
 
 // At returns the file at a path, which need not exist.
@@ -76,6 +79,17 @@ func (f *File) Open() (*Reader, error) {
 		}
 	}
 	return r, nil
+}
+
+// ReadOnDisk reads the file's own bytes at an offset, whether they are compressed or not.
+func (f *File) ReadOnDisk(p []byte, offset int64) (int, error) {
+	// The flag saves four system calls, and keeps a pipe that took the file's place from blocking.
+	file, err := os.OpenFile(f.Local, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	return file.ReadAt(p, offset)
 }
 
 // decompress fails if not even the first byte can be had, as when a large block is cut short.

@@ -12,17 +12,17 @@ func (r *reader) joinBarriers(insts []record.Instruction) []record.Instruction {
 	if r.dir.generation != 9 || r.dir.Extension != nil {
 		return insts
 	}
-	kept := insts[:0]
-	for _, inst := range insts {
-		last := len(kept) - 1
-		if last < 0 || kept[last].Category != record.CategoryMessage || inst.Category != record.CategoryImmed || kept[last].Code != inst.Code ||
+	// kept counts those that are in place, and from is the first that is still to be moved there.
+	var kept, from int
+	for i := 1; i < len(insts); i++ {
+		before, inst := &insts[i-1], &insts[i]
+		if before.Code != inst.Code || before.Category != record.CategoryMessage || inst.Category != record.CategoryImmed ||
 			inst.Code != 0 && !r.code.code[inst.Code].Inst.Traits.Has(isa.Barrier) {
-			kept = append(kept, inst)
 			continue
 		}
-		entry := max(0, inst.Time-kept[last].Time)
+		entry := max(0, inst.Time-before.Time)
 		inst.Time, inst.Stall, inst.Duration = inst.Time-entry, inst.Stall+entry, inst.Duration+entry
-		kept[last] = inst
+		kept, from = kept+copy(insts[kept:], insts[from:i-1]), i
 	}
-	return kept
+	return insts[:kept+copy(insts[kept:], insts[from:])]
 }

@@ -105,7 +105,7 @@ func (d *directory) file(name string) (*files.File, error) {
 	if file == nil {
 		return nil, fmt.Errorf("%.100q is not in the directory", name)
 	}
-	if !slices.Contains(d.homes, filepath.Dir(files.RealPath(file.Local))) {
+	if !file.Unlinked && !slices.Contains(d.homes, filepath.Dir(files.RealPath(file.Local))) {
 		return nil, fmt.Errorf("%.100q is a link that leads outside the directory", name)
 	}
 	return file, nil

@@ -20,6 +20,9 @@ type feed[T any] struct {
 	open  func() *scanner
 	read  func(*scanner) (row T, time int64)
 	fault func(*scanner)
+	// readPlain, if set, fills rows with some that are due before a horizon, as read
+	// would, and returns how many.
+	readPlain func(s *scanner, rows []T, horizon int64) int
 
 	scanner *scanner
 	// next is the row that is due at time, which is never once all are taken.
@@ -34,7 +37,7 @@ type anyFeed interface {
 }
 
 func newFeed[T any](r *reader, open func() *scanner, read func(*scanner) (T, int64)) *feed[T] {
-	f := &feed[T]{open: open, read: read, fault: func(s *scanner) { r.fault(s.file.Name, s.explain()) }}
+	f := &feed[T]{open: open, read: read, fault: r.faultIn}
 	f.advance()
 	return f
 }
@@ -64,6 +67,9 @@ func (f *feed[T]) advance() {
 				return
 			}
 		}
+		if inside && s.end != 0 && s.offset() != s.end {
+			s.failf("an array is closed too early")
+		}
 		if s.err != nil {
 			f.fault(s)
 		}
@@ -73,9 +79,10 @@ func (f *feed[T]) advance() {
 
 // take appends the rows that are due before horizon.
 func (f *feed[T]) take(rows []T, horizon int64) []T {
-	for n := 0; f.time < horizon && n < maxRowsAtOnce; n++ {
-		rows = append(rows, f.next)
-		f.advance()
+	for limit := len(rows) + maxRowsAtOnce; f.time < horizon && len(rows) < limit; f.advance() {
+		if rows = append(rows, f.next); f.readPlain != nil {
+			rows = rows[:len(rows)+f.readPlain(f.scanner, rows[len(rows):min(cap(rows), limit)], horizon)]
+		}
 	}
 	return rows
 }
@@ -85,6 +92,16 @@ func (r *reader) at(name string, offset int64) func() *scanner {
 	return func() (s *scanner) {
 		if offset != 0 {
 			s, offset = newScanner(r.dir.folder.File(name), offset), 0
+		}
+		return s
+	}
+}
+
+// within opens one array of a wave's file.
+func within(file *scanner, array span) func() *scanner {
+	return func() (s *scanner) {
+		if array.begin != 0 {
+			s, array = file.fork(array), span{}
 		}
 		return s
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/attkit/attkit/internal/gpu"
+	"github.com/attkit/attkit/internal/wavetime/reuse"
 	"github.com/attkit/attkit/record"
 )
 
@@ -39,7 +40,10 @@ type reader struct {
 
 	waiting []waveEntry
 	live    []*liveWave
+	// spare has waves of earlier batches that have ended, for the room in their lists.
+	spare   reuse.Pool[liveWave]
 	waves   int
+	endings *endings
 	started map[start]started
 	// resident has the start of the wave in each slot.
 	resident map[record.Place]start
@@ -88,6 +92,7 @@ func (r *reader) describe() {
 	for _, se := range slices.Insert(d.Engines(), 0, r.se) {
 		if waves := d.engines[se].waves; len(waves) > 0 {
 			file, _ := d.survey(waves[0]) // a fault shows when the wave is read
+			file.close()
 			info.TracedSA, info.TracedCU, info.TracedSIMDs = file.unit.SA, file.unit.CU, 1<<waves[0].simd
 			if gpu.ArchOf(d.generation).TracesWholeCU {
 				info.TracedSIMDs = 0xF
@@ -102,6 +107,8 @@ func (r *reader) fault(name string, err error) {
 		r.faulty[name], r.firstFault = true, cmp.Or(r.firstFault, err)
 	}
 }
+
+func (r *reader) faultIn(s *scanner) { r.fault(s.file.Name, s.explain()) }
 
 func (r *reader) feeds() []anyFeed {
 	list := []anyFeed{r.occupancy, r.events, r.counters, r.realtime, r.shaderData, r.otherSIMD}
@@ -224,7 +231,13 @@ func (r *reader) takeWaves() {
 		}
 		p.First = false
 	}
-	r.live = slices.DeleteFunc(r.live, func(w *liveWave) bool { return w.part.Last })
+	r.live = slices.DeleteFunc(r.live, func(w *liveWave) bool {
+		if w.part.Last {
+			w.close()
+			r.spare.Put(w)
+		}
+		return w.part.Last
+	})
 }
 
 func (r *reader) diagnostics() []record.Diagnostic {

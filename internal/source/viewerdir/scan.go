@@ -22,26 +22,23 @@ const (
 
 var errCutOff = errors.New("it ends early")
 
-// A scanner pulls JSON from a file. Nearly all of a directory is rows of
-// integers in arrays of any length, which are skipped once and read once. With
-// jsontext that takes 1.7 times as long. A library gets the rest, through decode.
+// A scanner pulls JSON from a file. Nearly all of a directory is rows of integers
+// in arrays of any length, for which plain.go has shortcuts. A library gets what is
+// neither a row nor a key, through decode.
 //
 // After an error every method returns a zero value.
 type scanner struct {
-	file *files.File
-	// held is set for a compressed file. Any other is open only while the buffer
-	// is filled, since dozens of waves are read at once.
-	held *files.Reader
-	buf  []byte
-	pos  int
-	// base is the offset of buf in the content.
-	base int64
-	err  error
+	content
+	buf []byte
+	pos int
+	// base is the offset of buf in the content, and end where its array must end, or 0.
+	base, end int64
+	err       error
 }
 
 func newScanner(file *files.File, offset int64) *scanner {
-	s := &scanner{file: file, base: offset, buf: make([]byte, 0, min(max(file.Size, 512), 64<<10))}
-	if offset == 0 && s.fill() {
+	s := &scanner{content: content{file: file}, base: offset}
+	if offset == 0 && s.fill() && s.buf[0] != '{' {
 		// Offsets count the file's bytes, so a byte-order mark is passed over only before UTF-8.
 		head := s.buf[:min(len(s.buf), 4)]
 		if text := files.DecodeText(head); bytes.HasSuffix(head, text) {
@@ -51,11 +48,22 @@ func newScanner(file *files.File, offset int64) *scanner {
 	return s
 }
 
-func (s *scanner) close() {
-	if s.held != nil {
-		s.held.Close()
-		s.held = nil
+// fork returns a scanner of an array in the same file. While s is open and has not read
+// past its first buffer, the two share that, so that a small file is read only once.
+func (s *scanner) fork(array span) *scanner {
+	other := &scanner{content: content{file: s.file, uncompressed: s.uncompressed}, base: array.begin, end: array.end}
+	if s.base == 0 && array.begin < int64(len(s.buf)) {
+		other.buf = s.buf[array.begin:]
 	}
+	return other
+}
+
+// A span is where a value lies in a file. Either offset is 0 if it is not known.
+type span struct{ begin, end int64 }
+
+func (s *scanner) close() {
+	s.base, s.buf, s.pos = s.offset(), nil, 0
+	s.release()
 }
 
 func (s *scanner) offset() int64 { return s.base + int64(s.pos) }
@@ -76,38 +84,15 @@ func (s *scanner) fill() bool {
 	if s.err != nil {
 		return false
 	}
-	s.base, s.buf, s.pos = s.base+int64(len(s.buf)), s.buf[:cap(s.buf)], 0
-	n, err := s.read()
-	s.buf = s.buf[:n]
-	if n == 0 {
+	var err error
+	s.base, s.pos = s.base+int64(len(s.buf)), 0
+	if s.buf, err = s.read(s.base); len(s.buf) == 0 {
 		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			err = errCutOff
 		}
 		s.fail(files.Cause(err))
 	}
-	return n > 0
-}
-
-func (s *scanner) read() (int, error) {
-	r := s.held
-	if r == nil {
-		var err error
-		r, err = s.file.Open()
-		if err != nil {
-			return 0, err
-		}
-		if r.Compressed {
-			s.held = r
-			_, err = io.CopyN(io.Discard, r, s.base)
-		} else {
-			defer r.Close()
-			err = r.Section(s.base, int64(len(s.buf)))
-		}
-		if err != nil {
-			return 0, err
-		}
-	}
-	return io.ReadFull(r, s.buf)
+	return len(s.buf) > 0
 }
 
 // peek returns the first byte of what comes next, passing over separators.
@@ -150,8 +135,7 @@ func (s *scanner) more() bool {
 func (s *scanner) members() iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for inside := s.enter('{'); inside && s.more(); {
-			var key string
-			s.decode(&key)
+			key := s.text()
 			s.peek()
 			start := s.offset()
 			if s.err != nil || !yield(key) {
@@ -181,7 +165,11 @@ func (s *scanner) pass(kept *[]byte) {
 	if c := s.peek(); c == ']' || c == '}' {
 		s.failf("a value is missing")
 	}
-	var depth int
+	s.passWithin(0, kept)
+}
+
+// passWithin is pass for the rest of a value that has been entered to some depth.
+func (s *scanner) passWithin(depth int, kept *[]byte) {
 	var quoted, escaped, done bool
 	for !done && (s.pos < len(s.buf) || s.fill()) {
 		buf, i := s.buf, s.pos
@@ -223,6 +211,16 @@ func (s *scanner) decode(target any) {
 	}
 }
 
+// text reads a string.
+func (s *scanner) text() string {
+	if text, ok := s.plainString(); ok {
+		return text
+	}
+	var text string
+	s.decode(&text)
+	return text
+}
+
 // integer reads a whole number. One above 2^63 wraps, and converts back to uint64.
 func (s *scanner) integer() int64 {
 	negative := s.peek() == '-'
@@ -251,6 +249,9 @@ func (s *scanner) integer() int64 {
 // row reads an array that begins with at least need integers, and returns how
 // many of values it filled.
 func (s *scanner) row(values []int64, need int) (n int) {
+	if n = s.plainRow(values, need); n > 0 {
+		return n
+	}
 	for inside := s.enter('['); inside && s.more(); {
 		if c := s.peek(); n == len(values) || n >= need && c-'0' > 9 {
 			values = values[:n]

@@ -6,6 +6,7 @@ import "github.com/attkit/attkit/record"
 type liveWave struct {
 	// part is what the next batch gets.
 	part         record.Wave
+	file         waveFile
 	instructions *feed[record.Instruction]
 	states       *feed[record.Segment]
 	held         []record.Instruction
@@ -15,12 +16,19 @@ type liveWave struct {
 	described bool
 }
 
-// A waveFile is what one look through a wave's file finds.
+// A waveFile is what one look through a wave's file finds. It must be closed.
 type waveFile struct {
-	unit      record.Place
-	extension *WaveExtension
-	// instructions and timeline are the offsets of arrays, or 0.
-	instructions, timeline int64
+	unit                   record.Place
+	extension              *WaveExtension
+	instructions, timeline span
+	// scanner is nil if there is no file. It keeps its buffer if that holds all that it has read.
+	scanner *scanner
+}
+
+func (f *waveFile) close() {
+	if f.scanner != nil {
+		f.scanner.close()
+	}
 }
 
 // survey reads a wave's file apart from its long arrays. It keeps what comes
@@ -29,67 +37,59 @@ func (d *directory) survey(entry waveEntry) (file waveFile, err error) {
 	if q := entry.quiet; q != nil {
 		return waveFile{unit: unitOf(q.CU), extension: &q.WaveExtension}, nil
 	}
-	err = d.scan(entry.file, func(s *scanner) {
-		if !s.seek("wave") {
-			s.failf("it holds no wave")
+	found, err := d.file(entry.file)
+	if err != nil {
+		return file, err
+	}
+	s := newScanner(found, 0)
+	if !s.seek("wave") {
+		s.failf("it holds no wave")
+	}
+	for key := range s.members() {
+		switch key {
+		case "cu":
+			file.unit = s.place(s.integer(), 0, 0)
+		case "instructions":
+			file.instructions = s.locateRows()
+		case "timeline":
+			file.timeline = s.locateRows()
+		case "attkit":
+			s.decode(&file.extension)
+		default:
+			s.skipRows()
 		}
-		for key := range s.members() {
-			switch key {
-			case "cu":
-				file.unit = s.place(s.integer(), 0, 0)
-			case "instructions":
-				file.instructions = s.offset()
-			case "timeline":
-				file.timeline = s.offset()
-			case "attkit":
-				s.decode(&file.extension)
-			}
-		}
-	})
-	return file, err
+	}
+	if file.scanner = s; s.base != 0 {
+		s.close()
+	}
+	s.closeFile()
+	return file, s.explain()
+}
+
+func (s *scanner) locateRows() span {
+	array := span{begin: s.offset()}
+	if s.skipRows(); s.err == nil {
+		array.end = s.offset()
+	}
+	return array
 }
 
 // openWave returns nil for a wave of which nothing can be read.
 func (r *reader) openWave(entry waveEntry) *liveWave {
 	file, err := r.dir.survey(entry)
-	if r.fault(entry.file, err); err != nil && file.instructions == 0 {
+	if r.fault(entry.file, err); err != nil && file.instructions.begin == 0 {
+		file.close()
 		return nil
 	}
 	place := file.unit
 	place.SIMD, place.Slot = entry.simd, entry.slot
-	w := &liveWave{part: record.Wave{
+	w := r.spare.Get()
+	*w = liveWave{file: file, held: w.held[:0], part: record.Wave{
 		Place: place, Begin: entry.begin, End: entry.end, First: true, Complete: err == nil, Workgroup: -1,
-		Kernel: r.started[startOf(place, entry.begin)].kernel,
+		Kernel: r.started[startOf(place, entry.begin)].kernel, Instructions: w.part.Instructions[:0], States: w.part.States[:0],
 	}}
-	damaged := func(s *scanner) bool {
-		w.part.Complete = w.part.Complete && s.err == nil
-		return s.err != nil
-	}
-	w.instructions = newFeed(r, r.at(entry.file, file.instructions), func(s *scanner) (record.Instruction, int64) {
-		var v [5]int64
-		s.row(v[:], len(v))
-		stall := max(s.time(v[2]), 0)
-		inst := record.Instruction{Time: s.time(v[0]), Category: category(v[1]), Stall: stall, Duration: max(s.time(v[3]), stall)}
-		var misfit bool
-		switch inst.Code, misfit = r.code.resolve(v[4], inst.Category); {
-		case damaged(s):
-		case misfit:
-			r.misfits++
-			w.part.Mismatches++
-		case inst.Code == 0 && !r.code.refused:
-			r.unresolved++
-		}
-		return inst, inst.Time
-	})
-	clock := entry.begin
-	w.states = newFeed(r, r.at(entry.file, file.timeline), func(s *scanner) (record.Segment, int64) {
-		var v [2]int64
-		s.row(v[:], len(v))
-		segment, start := s.segment(v), clock
-		clock += segment.Duration
-		damaged(s)
-		return segment, start
-	})
+	w.feedInstructions(r)
+	w.feedStates(r)
 	if q := entry.quiet; q != nil {
 		w.given = []record.Segment{segmentOf(q.Timeline[0]), segmentOf(q.Timeline[1])}
 	}
@@ -104,6 +104,69 @@ func (r *reader) openWave(entry waveEntry) *liveWave {
 	return w
 }
 
+// faultFor returns what a feed calls when its array is damaged.
+func (w *liveWave) faultFor(r *reader) func(*scanner) {
+	return func(s *scanner) {
+		w.part.Complete = false
+		r.faultIn(s)
+	}
+}
+
+func (w *liveWave) feedInstructions(r *reader) {
+	if r.endings == nil {
+		r.endings = new(endings)
+	}
+	noteUnresolved := func(count int) {
+		if !r.code.refused {
+			r.unresolved += int64(count)
+		}
+	}
+	w.instructions = &feed[record.Instruction]{
+		open: within(w.file.scanner, w.file.instructions), fault: w.faultFor(r),
+		read: func(s *scanner) (record.Instruction, int64) {
+			var v [5]int64
+			s.row(v[:], len(v))
+			stall := max(s.time(v[2]), 0)
+			inst := record.Instruction{Time: s.time(v[0]), Category: category(v[1]), Stall: stall, Duration: max(s.time(v[3]), stall)}
+			var misfit bool
+			switch inst.Code, misfit = r.code.resolve(v[4], inst.Category); {
+			case s.err != nil:
+			case misfit:
+				r.misfits++
+				w.part.Mismatches++
+			case inst.Code == 0:
+				noteUnresolved(1)
+			}
+			return inst, inst.Time
+		},
+		readPlain: func(s *scanner, rows []record.Instruction, horizon int64) int {
+			n, unresolved := s.plainInstructions(rows, horizon, r.endings, r.code)
+			noteUnresolved(unresolved)
+			return n
+		},
+	}
+	w.instructions.advance()
+}
+
+func (w *liveWave) feedStates(r *reader) {
+	clock := w.part.Begin
+	w.states = &feed[record.Segment]{
+		open: within(w.file.scanner, w.file.timeline), fault: w.faultFor(r),
+		read: func(s *scanner) (record.Segment, int64) {
+			var v [2]int64
+			s.row(v[:], len(v))
+			segment, start := s.segment(v), clock
+			clock += segment.Duration
+			return segment, start
+		},
+		readPlain: func(s *scanner, rows []record.Segment, horizon int64) (n int) {
+			n, clock = s.plainSegments(rows, clock, horizon)
+			return n
+		},
+	}
+	w.states.advance()
+}
+
 // due returns the time of the next thing that the wave does.
 func (w *liveWave) due() int64 {
 	if due := min(w.instructions.due(), w.states.due()); due != never {
@@ -115,6 +178,7 @@ func (w *liveWave) due() int64 {
 func (w *liveWave) close() {
 	w.instructions.close()
 	w.states.close()
+	w.file.close()
 }
 
 // advance fills the wave's part up to the reader's horizon.
@@ -144,8 +208,12 @@ func (s *scanner) segment(row [2]int64) record.Segment {
 
 // tidy drops empty segments and joins neighbours of one state.
 func tidy(segments []record.Segment) []record.Segment {
-	kept := segments[:0]
-	for _, segment := range segments {
+	n := 0
+	for n < len(segments) && segments[n].Duration > 0 && (n == 0 || segments[n].State != segments[n-1].State) {
+		n++
+	}
+	kept := segments[:n]
+	for _, segment := range segments[n:] {
 		if n := len(kept); n > 0 && kept[n-1].State == segment.State {
 			kept[n-1].Duration += segment.Duration
 		} else if segment.Duration > 0 {
