@@ -131,10 +131,18 @@ func (s *scanner) more() bool {
 	return s.err == nil
 }
 
+// moreMembers is more for an object. A stray bracket must not end it, or the rest would be lost unnoticed.
+func (s *scanner) moreMembers() bool {
+	if s.peek() == ']' {
+		s.failf("a key is missing")
+	}
+	return s.more()
+}
+
 // members yields an object's keys. A value that the caller leaves is skipped.
 func (s *scanner) members() iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for inside := s.enter('{'); inside && s.more(); {
+		for inside := s.enter('{'); inside && s.moreMembers(); {
 			key := s.text()
 			s.peek()
 			start := s.offset()
