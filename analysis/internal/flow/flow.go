@@ -48,6 +48,7 @@ func (t *Tracker) AddPart(live *wavetime.Wave, part *record.Wave, list *wavetime
 			break
 		}
 		w.takeTurn(&steps[0], start)
+		steps = steps[w.runLaps(steps[1:], steps[0].End):]
 		start = steps[0].End
 	}
 	w.totals.Matrix.add(w, p.done.MatrixCycles-workBefore, part.Last)

@@ -32,6 +32,8 @@ type visit struct {
 	header int
 	entry  waypoint
 	trips  int64
+	// lap is nil, or a cycle that this visit has run.
+	lap *lap
 }
 
 type call struct {
@@ -183,7 +185,7 @@ func (w *wave) repeat(at int, now int64) {
 		if n.loop == nil {
 			n.loop = new(LoopTotals)
 		}
-		p.visits = append(p.visits, visit{n.loop, at, header, 1})
+		p.visits = append(p.visits, visit{n.loop, at, header, 1, nil})
 	}
 	v := &p.visits[len(p.visits)-1]
 	v.trips++
@@ -199,6 +201,7 @@ func (w *wave) repeat(at int, now int64) {
 			v.loop.seen.add(cycle[i].site)
 		}
 	}
+	w.chooseLap(v, p.points[at:])
 	p.points = p.points[:at]
 }
 

@@ -54,7 +54,9 @@ type LoopTotals struct {
 	latches []wavetime.SiteID
 	// length is the number of sites in its latest cycle.
 	length int
-	simds  [gpu.SIMDsPerCU]pipes.Stretches
+	// lap is the latest that a visit made, for others to share.
+	lap   *lap
+	simds [gpu.SIMDsPerCU]pipes.Stretches
 }
 
 // Totals has one kernel's executed control flow, of one stream or of several.
