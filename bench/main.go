@@ -31,6 +31,8 @@ var suites = []suite{
 	{"workers", "two cores against one, on several streams and on one", (*bench).workers},
 	{"scale", "time and memory of each --command on a large input against a tenth of it", (*bench).scale},
 	{"many", "10,000 small streams and 500 code objects, with 256 open files allowed", (*bench).many},
+	{"kernels", "ten times the loops, and two long unlike kernels; synthetic, from our own encoder", (*bench).kernels},
+	{"viewer", "viewer directories on one core, against an --earlier attdecode", (*bench).viewer},
 	{"disasm", "attdecode disasm against llvm-objdump", (*bench).disasm},
 }
 
@@ -40,6 +42,8 @@ type bench struct {
 	corpus, work, object        string
 	cases, commands             []string
 	megabytes, largeMegabytes   float64
+	earlier                     string
+	viewers                     []string
 	runs                        int
 	useCPUTime                  bool
 }
@@ -55,6 +59,8 @@ func parseFlags() *bench {
 	b := &bench{}
 	home, _ := os.UserHomeDir()
 	pflag.StringVar(&b.attdecode, "attdecode", "", "the program to measure (default: built from this checkout)")
+	pflag.StringVar(&b.earlier, "earlier", "", "an earlier attdecode, against which viewer measures")
+	pflag.StringArrayVar(&b.viewers, "viewer-dir", nil, "a further viewer directory for viewer; repeatable")
 	pflag.StringVar(&b.library, "peer", "", "path of AMD's librocprof-trace-decoder.so; needs a C compiler")
 	pflag.StringVar(&b.objdump, "objdump", "llvm-objdump-22", "LLVM's disassembler")
 	pflag.StringVar(&b.corpus, "corpus", cmp.Or(os.Getenv("ATT_CORPUS"), filepath.Join(home, ".cache", "att-corpus")),

@@ -147,6 +147,22 @@ func TestLikeSequencesGoUncutAndCostLittle(t *testing.T) {
 	assert.Less(t, al.words, int64(20*len(a)))
 }
 
+func TestLongUnlikeSequences(t *testing.T) {
+	// Only the first half of one is the second half of the other, which no narrow band shows.
+	random := rand.New(rand.NewPCG(7, 7))
+	const half = uncutEdits * 2 / 3
+	shared := opcodes(random, half, 20)
+	var al Aligner
+	runs, found := al.Common(slices.Concat(shared, slices.Repeat([]rune{21}, half)), slices.Concat(slices.Repeat([]rune{22}, half), shared))
+	require.True(t, found)
+	paired := 0
+	for _, r := range runs {
+		assert.Equal(t, r.Before+half, r.After)
+		paired += r.Length
+	}
+	assert.Equal(t, half, paired)
+}
+
 func TestSequencesPastTheLimitAreRefused(t *testing.T) {
 	random := rand.New(rand.NewPCG(6, 6))
 	a, b := opcodes(random, 20_000, 20), opcodes(random, 20_000, 20)

@@ -54,8 +54,8 @@ func (al *Aligner) common(a, b []rune, maxWork int64) ([]Run, bool) {
 	return al.runs, true
 }
 
-// countEdits tries ever wider bands, so that like sequences cost little. It returns false
-// if there are more edits than most.
+// countEdits tries ever wider bands, so that like sequences cost little. Past uncutEdits
+// it may count too many. It returns false if there are more than most.
 func (al *Aligner) countEdits(a, b []rune, most int) (int, bool) {
 	if len(a) > len(b) {
 		a, b = b, a
@@ -65,17 +65,21 @@ func (al *Aligner) countEdits(a, b []rune, most int) (int, bool) {
 	}
 	for band := min(len(b)-len(a)+fewEdits, most); ; {
 		edits := len(a) + len(b) - 2*int(al.lengths(a, b, len(a), band)[len(b)])
-		if edits <= band || band == most {
-			return edits, edits <= band
+		switch {
+		case edits <= band || band == most || band >= uncutEdits && edits <= most:
+			return edits, edits <= most
+		case band < uncutEdits:
+			band = min(16*band, uncutEdits, edits, most)
+		default:
+			band = most
 		}
-		band = min(16*band, edits, most)
 	}
 }
 
 // align adds the runs of two sequences that begin at some positions and have at most so many edits.
 func (al *Aligner) align(a, b []rune, at Run, edits int) {
 	switch {
-	case len(a) == 0 || len(b) == 0 || edits == len(a)+len(b) && edits > fewEdits:
+	case len(a) == 0 || len(b) == 0:
 	case edits <= fewEdits || len(a) == 1:
 		al.alignUncut(a, b, at)
 	default:
@@ -87,9 +91,12 @@ func (al *Aligner) align(a, b []rune, at Run, edits int) {
 				cut = j
 			}
 		}
-		first := half + cut - 2*int(heads[cut])
+		if heads[cut]+tails[len(b)-cut] == 0 {
+			return
+		}
+		first, second := half+cut-2*int(heads[cut]), len(a)-half+len(b)-cut-2*int(tails[len(b)-cut])
 		al.align(a[:half], b[:cut], at, first)
-		al.align(a[half:], b[cut:], Run{Before: at.Before + half, After: at.After + cut}, edits-first)
+		al.align(a[half:], b[cut:], Run{Before: at.Before + half, After: at.After + cut}, second)
 	}
 }
 
@@ -148,6 +155,17 @@ func (al *Aligner) lengths(a, b []rune, rows, edits int) []int32 {
 func addRow(level, matches []uint64) {
 	var sum, carry uint64
 	matches = matches[:len(level)]
+	// Four at a time, the carry stays in the processor's flag.
+	for ; len(level) > 4 && len(matches) > 4; level, matches = level[4:], matches[4:] {
+		a, b, c, d := level[0], level[1], level[2], level[3]
+		p, q, r, s := a&matches[0], b&matches[1], c&matches[2], d&matches[3]
+		var w, x, y, z uint64
+		w, carry = bits.Add64(a, p, carry)
+		x, carry = bits.Add64(b, q, carry)
+		y, carry = bits.Add64(c, r, carry)
+		z, carry = bits.Add64(d, s, carry)
+		level[0], level[1], level[2], level[3] = w|(a^p), x|(b^q), y|(c^r), z|(d^s)
+	}
 	for i, word := range level {
 		sum, carry = bits.Add64(word, word&matches[i], carry)
 		level[i] = sum | word&^matches[i]

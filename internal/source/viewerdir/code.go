@@ -31,6 +31,8 @@ type Code struct {
 	// byLine and byKernelID translate the numbers in the files.
 	byLine     map[int64]record.CodeID
 	byKernelID map[int64]record.KernelID
+	// firstLines is the start of byLine, which in a real listing is all of it.
+	firstLines []record.CodeID
 	// byFunction has a kernel that starts in each function.
 	byFunction map[record.Address]record.KernelID
 	findings   []record.Diagnostic
@@ -144,6 +146,10 @@ func (d *directory) buildCode(file codeFile) *Code {
 		c.Objects[id] = object
 	}
 	c.parse()
+	c.firstLines = make([]record.CodeID, len(rows)+1)
+	for line := range c.firstLines {
+		c.firstLines[line] = c.byLine[int64(line)]
+	}
 	return c
 }
 

@@ -29,7 +29,11 @@ func (c *content) read(offset int64) ([]byte, error) {
 		c.room = buffers.Get().(*buffer)
 	}
 	if c.held == nil && (c.uncompressed || offset == 0) {
-		n, err := c.file.ReadOnDisk(c.room[:], offset)
+		room := c.room[:]
+		if left := c.file.Size - offset; left > 0 { // asking for more would take a second system call
+			room = room[:min(left, int64(len(room)))]
+		}
+		n, err := c.file.ReadOnDisk(room, offset)
 		// No compressor's output begins as a JSON object does.
 		if c.uncompressed = c.uncompressed || n > 0 && c.room[0] == '{'; c.uncompressed {
 			return c.room[:n], err

@@ -40,7 +40,11 @@ func fits(inst *isa.Inst, category record.Category, skipsAsImmed bool) bool {
 // resolve returns the instruction that a wave's row points to, or 0. misfit is set if
 // the listing has no such row, or one of another kind.
 func (c *Code) resolve(line int64, category record.Category) (id record.CodeID, misfit bool) {
-	id = c.byLine[line]
+	if uint64(line) < uint64(len(c.firstLines)) {
+		id = c.firstLines[line]
+	} else {
+		id = c.byLine[line]
+	}
 	if id == 0 {
 		return 0, line > c.lastLine
 	}
