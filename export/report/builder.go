@@ -115,7 +115,8 @@ func (b *builder) addKernels() error {
 		entry.Name, entry.Active = shortName(entry.Name), entry.ActiveWaves()
 		if i < maxListings {
 			var err error
-			if entry.Part, err = b.page.AddJSON(code.part(entry.Kernel, b.Sources), &b.codeRoom); err != nil {
+			part := code.part(entry.Kernel, b.Sources)
+			if entry.Part, err = page.AddJSONWithList(b.page, part, "rows", part.Rows, &b.codeRoom); err != nil {
 				return err
 			}
 		}

@@ -8,7 +8,8 @@ import (
 
 // A kernelPart has every analysis of one kernel.
 type kernelPart struct {
-	Rows        []row                    `json:"rows"`
+	// Rows is "rows" in the page, but is encoded apart.
+	Rows        []row                    `json:"-"`
 	RowsLeftOut int                      `json:"rows_left_out"`
 	Files       []sourceFile             `json:"files"`
 	Classes     []classCost              `json:"classes"`

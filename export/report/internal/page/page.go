@@ -12,6 +12,7 @@ import (
 	"html"
 	"io"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/goccy/go-json"
@@ -20,6 +21,8 @@ import (
 
 //go:embed web/*.js web/*.css
 var embedded embed.FS
+
+const compressionLevel = 5
 
 // A Page is a report under construction.
 type Page struct {
@@ -36,7 +39,7 @@ func (p *Page) Add(compressed []byte) int {
 func Compress(pieces ...[]byte) []byte {
 	// Writing to memory cannot fail.
 	var out bytes.Buffer
-	w, _ := zlib.NewWriterLevel(&out, 5)
+	w, _ := zlib.NewWriterLevel(&out, compressionLevel)
 	for _, piece := range pieces {
 		_, _ = w.Write(piece)
 		_ = w.Flush()
@@ -52,15 +55,45 @@ func (p *Page) AddJSON(value any, room *int64) (part *int, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("encoding the report: %w", err)
 	}
-	compressed := Compress(text)
+	return p.addIfRoom(Compress(text), room), nil
+}
+
+// AddJSONWithList is [Page.AddJSON] for an object that has members, and gives it one more: a
+// long list. That is compressed a few entries at a time, so its text is never held whole.
+func AddJSONWithList[T any](p *Page, object any, key string, list []T, room *int64) (part *int, err error) {
+	var out bytes.Buffer
+	w, _ := zlib.NewWriterLevel(&out, compressionLevel) // writing to memory cannot fail
+	// write leaves out the brackets around a value.
+	write := func(before string, value any) {
+		if text, failure := json.Marshal(value); failure == nil {
+			fmt.Fprintf(w, "%s%s", before, text[1:len(text)-1])
+		} else {
+			err = fmt.Errorf("encoding the report: %w", failure)
+		}
+	}
+	fmt.Fprintf(w, "{%q:[", key)
+	comma := ""
+	for entries := range slices.Chunk(list, 256) {
+		write(comma, entries)
+		comma = ","
+	}
+	if write("],", object); err != nil {
+		return nil, err
+	}
+	fmt.Fprint(w, "}")
+	_ = w.Close()
+	return p.addIfRoom(out.Bytes(), room), nil
+}
+
+func (p *Page) addIfRoom(compressed []byte, room *int64) (part *int) {
 	if room == nil {
-		return new(p.Add(compressed)), nil
+		return new(p.Add(compressed))
 	}
 	if size := int64(len(compressed)); size <= *room {
 		*room -= size
 		part = new(p.Add(compressed))
 	}
-	return part, nil
+	return part
 }
 
 // Capacity returns how many compressed bytes fit in the given bytes of a page.
