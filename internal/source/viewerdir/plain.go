@@ -73,7 +73,7 @@ func (s *scanner) plainString() (string, bool) {
 }
 
 // skipRows is [scanner.skip] for a member's value that is likely to be a long array without
-// strings. It only counts the brackets up to the next key, so it does not notice if the array
+// strings. It only counts the brackets up to the next key or brace, so it does not notice if the array
 // closes early and another opens. Whoever reads the rows has to check where they end.
 func (s *scanner) skipRows() {
 	if s.peek() != '[' {
@@ -83,12 +83,13 @@ func (s *scanner) skipRows() {
 	s.pos++
 	for depth := 1; s.pos < len(s.buf) || s.fill(); s.pos = len(s.buf) {
 		text, _, hasKey := bytes.Cut(s.buf[s.pos:], []byte{'"'})
+		text, _, hasBrace := bytes.Cut(text, []byte{'}'})
 		after := depth + bytes.Count(text, []byte{'['}) - bytes.Count(text, []byte{']'})
 		switch {
 		case after == 0:
 			s.pos += bytes.LastIndexByte(text, ']') + 1
 			return
-		case after < 0 || hasKey:
+		case after < 0 || hasKey || hasBrace:
 			s.passWithin(depth, nil)
 			return
 		}
