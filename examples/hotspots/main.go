@@ -1,4 +1,5 @@
-// Hotspots shows the use of package att: it prints the instructions at which
+// Hotspots shows the two ways to use a trace from Go. It asks package analysis what
+// limits each kernel, and then walks the records for the instructions at which
 // waves stalled longest.
 //
 //	go run ./examples/hotspots CAPTURE
@@ -16,6 +17,7 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/addresstable"
+	"github.com/attkit/attkit/analysis"
 	"github.com/attkit/attkit/record"
 )
 
@@ -28,24 +30,51 @@ func main() {
 	}
 }
 
-// A site is one instruction of one code object.
-type site struct {
-	object *addresstable.Object
-	pc     uint64
-}
-
 func run(ctx context.Context, paths []string, out io.Writer) error {
 	trace, err := att.Open(ctx, paths, att.Options{})
 	if err != nil {
 		return err
 	}
 	defer trace.Close()
+	if err := printFindings(ctx, trace, out); err != nil {
+		return err
+	}
+	if err := printStalls(ctx, trace, out); err != nil {
+		return err
+	}
+	// Lost or damaged data is no error, so a result is not whole without these.
+	for _, d := range trace.Diagnostics() {
+		fmt.Fprintf(out, "%s: %q\n", d.Severity, d.Message)
+	}
+	return nil
+}
 
+func printFindings(ctx context.Context, trace *att.Trace, out io.Writer) error {
+	explanation, err := analysis.Explain(ctx, trace)
+	if err != nil {
+		return err
+	}
+	for _, kernel := range explanation.Kernels {
+		fmt.Fprintf(out, "%q, bound: %s\n", kernel.Name, kernel.BoundReason)
+		for _, finding := range kernel.Findings {
+			fmt.Fprintf(out, "  %s (at most %.0f%% to gain)\n    %s\n", finding.Title, 100*finding.AtMost, finding.Change)
+		}
+	}
+	return nil
+}
+
+// A site is one instruction of one code object.
+type site struct {
+	object *addresstable.Object
+	pc     uint64
+}
+
+func printStalls(ctx context.Context, trace *att.Trace, out io.Writer) error {
 	stalls := map[site]int64{}
 	// Ids are local to a stream. Summing by id, and looking up addresses once at
 	// the stream's end, keeps maps out of the inner loop.
 	var byID []int64
-	err = trace.Walk(ctx, func(stream *att.Stream, batch *record.Batch) error {
+	err := trace.Walk(ctx, func(stream *att.Stream, batch *record.Batch) error {
 		byID = append(byID, make([]int64, len(batch.Code)-len(byID))...)
 		for _, wave := range batch.Waves {
 			for _, inst := range wave.Instructions {
@@ -68,12 +97,9 @@ func run(ctx context.Context, paths []string, out io.Writer) error {
 	sites := slices.SortedFunc(maps.Keys(stalls), func(a, b site) int {
 		return cmp.Or(cmp.Compare(stalls[b], stalls[a]), cmp.Compare(a.pc, b.pc))
 	})
+	fmt.Fprintln(out, "Stall cycles")
 	for _, s := range sites[:min(len(sites), 10)] {
 		fmt.Fprintf(out, "%12d  %#x  %s\n", stalls[s], s.pc, s.object.Text(s.pc))
-	}
-	// Lost or damaged data is no error, so a result is not whole without these.
-	for _, d := range trace.Diagnostics() {
-		fmt.Fprintf(out, "%s: %q\n", d.Severity, d.Message)
 	}
 	return nil
 }

@@ -13,6 +13,12 @@ import (
 func TestRun(t *testing.T) {
 	var out strings.Builder
 	require.NoError(t, run(t.Context(), []string{exporttest.Eventful(t)}, &out))
-	assert.Regexp(t, `^ +1000  0x108  s_waitcnt vmcnt\(0\)\n`, out.String())
+	assert.Regexp(t, `Stall cycles\n +1000  0x108  s_waitcnt vmcnt\(0\)\n`, out.String())
 	assert.Contains(t, out.String(), "error: ")
+}
+
+func TestRunExplainsTheDemo(t *testing.T) {
+	var out strings.Builder
+	require.NoError(t, run(t.Context(), []string{exporttest.Demo(t)}, &out))
+	assert.Regexp(t, `^"synthetic_tiled_gemm", bound: latency.*\n  Loads are issued too late .* \(at most \d+% to gain\)\n    Issue that load`, out.String())
 }

@@ -36,6 +36,9 @@ func client(t testing.TB, pattern string) string {
 // nbconvert, or skips the test.
 func Python(t testing.TB) string { return client(t, "tools/bin/python") }
 
+// Pytest returns the pytest of that interpreter, or skips the test.
+func Pytest(t testing.TB) string { return client(t, "tools/bin/pytest") }
+
 // Run returns a command's output, and fails the test if the command does.
 func Run(t testing.TB, command *exec.Cmd) string {
 	t.Helper()
