@@ -36,6 +36,7 @@ type exportCommand struct {
 	selection      export.Selection
 	compression    string
 	categories     []string
+	tables         []string
 	maxEvents      int64
 	cycles         bool
 }
@@ -52,8 +53,8 @@ type exportFormat struct {
 }
 
 var exportFormats = map[string]exportFormat{
-	"arrow": {flags: []string{"compression"}, folder: func(e *exportCommand, ctx context.Context, t *att.Trace) ([]att.Diagnostic, error) {
-		return arrow.Write(ctx, t, e.output, arrow.Options{Selection: e.selection, Compression: compressions[e.compression]})
+	"arrow": {flags: []string{"compression", "tables"}, folder: func(e *exportCommand, ctx context.Context, t *att.Trace) ([]att.Diagnostic, error) {
+		return arrow.Write(ctx, t, e.output, arrow.Options{Selection: e.selection, Compression: compressions[e.compression], Tables: e.tables})
 	}},
 	"json": {folder: func(e *exportCommand, ctx context.Context, t *att.Trace) ([]att.Diagnostic, error) {
 		return jsonl.Write(ctx, t, e.output, jsonl.Options{Selection: e.selection})
@@ -126,6 +127,7 @@ Formats that write one file, or standard output with -o -:
 		"keep these instruction-traced waves, by their ids in the waves table, as in 3 or 0,8-15")
 	flags.Var((*timeRange)(&e.selection.Time), "time", "keep these cycles of each stream, as in 20000-50000 or 20000-")
 	flags.StringVar(&e.compression, "compression", "none", "arrow: the `CODEC`, one of none, zstd and lz4")
+	flags.StringSliceVar(&e.tables, "tables", nil, "arrow: write only these `TABLES`, besides streams, kernels and diagnostics")
 	flags.StringSliceVar(&e.categories, "categories", nil,
 		"perfetto: keep these `KINDS` of event, of "+strings.Join(perfettoCategories(), ","))
 	flags.Int64Var(&e.maxEvents, "max-events", perfetto.DefaultMaxEvents,
@@ -141,12 +143,12 @@ Formats that write one file, or standard output with -o -:
 func (e *exportCommand) choices() map[string][]string {
 	return map[string][]string{
 		"format": slices.Sorted(maps.Keys(exportFormats)), "compression": slices.Sorted(maps.Keys(compressions)),
-		"categories": perfettoCategories(),
+		"categories": perfettoCategories(), "tables": arrow.Tables(),
 	}
 }
 
 func (e *exportCommand) check(command *cobra.Command, _ []string) error {
-	given := map[string][]string{"format": {e.format}, "compression": {e.compression}, "categories": e.categories}
+	given := map[string][]string{"format": {e.format}, "compression": {e.compression}, "categories": e.categories, "tables": e.tables}
 	for _, flag := range slices.Sorted(maps.Keys(given)) {
 		for _, value := range given[flag] {
 			if choices := e.choices()[flag]; !slices.Contains(choices, value) {

@@ -6,6 +6,8 @@ package arrow
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/export"
@@ -28,7 +30,12 @@ const (
 type Options struct {
 	export.Selection
 	Compression Compression
+	// Tables keeps only these of [Tables], besides streams, kernels and diagnostics.
+	Tables []string
 }
+
+// Tables returns the names of the tables.
+func Tables() []string { return records.Names() }
 
 // Write decodes a trace into dir/<table>.arrow for every table, empty ones
 // included. On an error it leaves dir as it was.
@@ -43,5 +50,10 @@ func Write(ctx context.Context, trace *att.Trace, dir string, options Options) (
 	default:
 		return nil, fmt.Errorf("unknown compression %q; use zstd or lz4", options.Compression)
 	}
-	return records.Write(ctx, trace, dir, format, options.Selection)
+	for _, name := range options.Tables {
+		if !slices.Contains(Tables(), name) {
+			return nil, fmt.Errorf("unknown table %q; use %s", name, strings.Join(Tables(), ", "))
+		}
+	}
+	return records.Write(ctx, trace, dir, format, options.Selection, options.Tables...)
 }

@@ -30,12 +30,10 @@ func TestPythonPackage(t *testing.T) {
 		}
 	}
 
+	exporttest.WatchSources(t, "../..")
 	// A plain build reuses what the other tests compiled, which compile's flags would not.
 	exporttest.Run(t, exec.Command("go", "build", "-ldflags=-s -w", "-o", filepath.Join(dir, "built"), "../../cmd/attdecode"))
 	program, err := os.ReadFile(filepath.Join(dir, "built"))
-	require.NoError(t, err)
-	// Go's test cache watches the files that a test reads, and must notice a change to the program too.
-	_, err = readFiles(repository, "cmd/attdecode", "analysis", "export/*/*.go", "export/internal")
 	require.NoError(t, err)
 	wheel, err := build{repository, runtime.GOOS + "/" + runtime.GOARCH, "v1.2.3-4-gabc", []file{{"attdecode", program, true}}}.wheel()
 	require.NoError(t, err)
@@ -47,5 +45,5 @@ func TestPythonPackage(t *testing.T) {
 	run(python, "-m", "venv", "--without-pip", "--system-site-packages", environment)
 	python = filepath.Join(environment, "bin", "python")
 	run(python, "-m", "pip", "install", "--no-index", wheel.name)
-	run(python, "-m", "pytest", "-q", "python")
+	run(python, "-m", "pytest", "-q", "--tb=short", "--basetemp=pytest", "python")
 }

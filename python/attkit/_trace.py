@@ -88,18 +88,20 @@ class Trace:
     def tables(self, *names: str) -> tuple[pa.Table, ...]:
         """Returns several tables from one pass over the trace. Each is exported once, under TMPDIR."""
         need_pyarrow()
+        if unfit := [name for name in names if not name.isidentifier()]:
+            raise UsageError(f"{unfit[0]!r} is not the name of one table")
         if missing := [name for name in dict.fromkeys(names) if name not in self._tables]:
             with scratch_folder() as folder:
                 self._run("export", {"output": folder, "tables": missing})
-                for name in missing:
-                    if not (file := folder / f"{name}.arrow").exists():
-                        raise UsageError(f"{name!r} is not the name of one table")
-                    self._tables[name] = map_table(file)
+                for file in folder.glob("*.arrow"):
+                    self._tables.setdefault(file.stem, map_table(file))
         return tuple(self._tables[name] for name in names)
 
     def export(self, output: StrPath, *, format: str = "arrow", **options: object) -> Path:
-        """Writes the trace for other tools, as in export("dataset", format="parquet"), and returns the path."""
-        return Path(self._run("export", {**options, "format": format, "output": absolute(output)}).json["output"])
+        """Writes files for other tools, as in export("dataset", format="parquet"). It returns output, made absolute."""
+        path = Path(absolute(output))
+        self._run("export", {**options, "format": format, "output": path})
+        return path
 
     def report(
         self,

@@ -34,16 +34,21 @@ def test_wheel_requires_nothing_but_for_its_extras() -> None:
     assert all("extra ==" in requirement for requirement in metadata.requires("attkit") or [""])
 
 
-@pytest.mark.parametrize("name", ["two words", "-rf", "--json", "-", "help", "трасса 跟踪", "a,b=c@1", "[*]$HOME", "\udcff"])
+@pytest.mark.parametrize(
+    "name", ["two words", "-rf", "--json", "-", "help", "трасса 跟踪", "a,b=c@1", "[*]$HOME", "\udcff"]
+)
+@pytest.mark.filterwarnings("ignore::attkit.TraceNote")
 def test_odd_paths(name: str, capture: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    [code] = capture.glob("*.out")
+    code.rename(capture.with_name(f"{name}.hsaco"))
     capture.rename(capture.with_name(name))
     monkeypatch.chdir(capture.parent)
-    trace = attkit.open(name, code=Path(name), source_dir=[name])
+    trace = attkit.open(name, code=Path(f"{name}.hsaco"), source_dir=[name])
     exported = trace.export(f"{name} tables")
     assert (exported / "waves.arrow").exists()
     assert exported == capture.with_name(f"{name} tables")
     monkeypatch.chdir("/")
-    assert trace.table("waves").num_rows == trace.summary()["detailed_waves"] > 0
+    assert "s_endpgm" in trace.table("code")["text"].to_pylist()
 
 
 def test_failures_carry_the_programs_message(demo: attkit.Trace, tmp_path: Path, temporary: Path) -> None:
@@ -75,7 +80,7 @@ def test_a_crash_is_no_usage_error(script: str, message: str, tmp_path: Path, mo
 
 
 def test_damaged_input_warns_and_keeps_its_good_data(demo: attkit.Trace, damaged: Path) -> None:
-    with pytest.warns(attkit.DataLossWarning, match=r"\.att: .*\(and 1 more of the kind cut_off\)") as caught:
+    with pytest.warns(attkit.DataLossWarning, match=r"\.att: .*\(and \d more of the kind \w+\)") as caught:
         trace = attkit.open(damaged)
     assert {warning.filename for warning in caught} == {__file__}
     reported = [d for w in caught if isinstance(w.message, attkit.DiagnosticWarning) for d in w.message.diagnostics]

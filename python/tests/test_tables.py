@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.feather
 import pytest
 
 import attkit
@@ -15,7 +14,7 @@ def test_every_exported_table_can_be_asked_for(demo: attkit.Trace, tmp_path: Pat
     files = sorted(demo.export(tmp_path / "tables").glob("*.arrow"))
     assert len(files) > 10
     for file in files:
-        assert demo.table(file.stem).equals(pyarrow.feather.read_table(file), check_metadata=True), file.stem
+        assert demo.table(file.stem).equals(pa.ipc.open_file(file).read_all(), check_metadata=True), file.stem
     assert demo.table("instructions").num_rows == demo.summary()["instructions"]
 
 

@@ -36,7 +36,7 @@ func (r *recorder) Write(chunk *table.Chunk) error {
 func (o *origin) recording(format table.Format) table.Format {
 	return table.Format{Extension: format.Extension, NewWriter: func(out io.Writer, schema *table.Schema) (table.Writer, error) {
 		w, err := format.NewWriter(out, schema)
-		if err != nil || !slices.Contains([]string{"streams", "kernels", "diagnostics"}, schema.Name) {
+		if err != nil || !slices.Contains(originTables, schema.Name) {
 			return w, err
 		}
 		r := &recorder{Writer: w, schema: schema}

@@ -18,7 +18,7 @@ import (
 // Write decodes a trace into one file for each table under dir. The files appear
 // only if all of them could be written. They take the place of earlier tables in any
 // format, unless those are of the same trace and selection.
-func Write(ctx context.Context, trace *att.Trace, dir string, format table.Format, selection export.Selection) ([]att.Diagnostic, error) {
+func Write(ctx context.Context, trace *att.Trace, dir string, format table.Format, selection export.Selection, only ...string) ([]att.Diagnostic, error) {
 	out, err := guard.Begin(dir, trace.Reads)
 	if err != nil {
 		return nil, err
@@ -28,7 +28,7 @@ func Write(ctx context.Context, trace *att.Trace, dir string, format table.Forma
 	e.ids.NewKernel, e.ids.NewCode = e.addKernel, e.addCode
 	var origin origin
 	for _, schema := range Schemas() {
-		builder, err := table.Create(out, schema, origin.recording(format))
+		builder, err := chosen(only).create(out, schema, origin.recording(format))
 		if err != nil {
 			return nil, err
 		}
@@ -44,7 +44,9 @@ func Write(ctx context.Context, trace *att.Trace, dir string, format table.Forma
 			return nil, err
 		}
 	}
-	removed, err := out.Supersede(func() []staging.Leftover { return origin.otherTables(dir, format) })
+	removed, err := out.Supersede(func() []staging.Leftover {
+		return append(origin.otherTables(dir, format), chosen(only).rest(dir, format)...)
+	})
 	return append(findings, walk.Removed(dir, removed)...), err
 }
 

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/attkit/attkit/internal/testkit/exporttest"
 )
 
 var programs = flag.String("programs", "", "test the attdecode and attcapture in this `folder` instead of building them")
@@ -39,22 +41,11 @@ func command(t *testing.T, program string, args ...string) *exec.Cmd {
 	t.Helper()
 	path := filepath.Join(*programs, program)
 	if _, err := exec.LookPath(path); err != nil {
-		watchSources(t)
+		exporttest.WatchSources(t, moduleRoot)
 		out, err := exec.Command("go", "build", "-o", *programs, module+"/cmd/"+program).CombinedOutput()
 		require.NoError(t, err, "%s", out)
 	}
 	return exec.Command(path, args...)
-}
-
-// watchSources lists every folder of the module. go test does not see what another
-// process compiles, and would otherwise replay a cached pass after a change.
-func watchSources(t *testing.T) {
-	require.NoError(t, filepath.WalkDir(moduleRoot, func(_ string, entry os.DirEntry, err error) error {
-		if err == nil && (entry.Name() == ".git" && entry.IsDir() || entry.Name() == "node_modules") {
-			return filepath.SkipDir
-		}
-		return err
-	}))
 }
 
 // output returns what a command prints, if it ends with one of the statuses or with 0.

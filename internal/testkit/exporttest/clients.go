@@ -49,6 +49,17 @@ func Run(t testing.TB, command *exec.Cmd) string {
 	return string(out)
 }
 
+// WatchSources lists every folder of the module. go test does not see what another
+// process compiles, and would otherwise replay a cached pass after a change.
+func WatchSources(t testing.TB, moduleRoot string) {
+	require.NoError(t, filepath.WalkDir(moduleRoot, func(_ string, entry os.DirEntry, err error) error {
+		if err == nil && (entry.Name() == ".git" && entry.IsDir() || entry.Name() == "node_modules") {
+			return filepath.SkipDir
+		}
+		return err
+	}))
+}
+
 // Rows are the result of a query. A cell is nil, int64, float64 or string.
 type Rows [][]any
 
