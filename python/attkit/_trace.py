@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -238,5 +239,9 @@ class Trace:
 def _result(
     command: str, options: Mapping[str, object], captures: list[Capture], json: dict[str, Any], tables: dict[str, bytes]
 ) -> Result:
-    # The function must not hold the trace, or the trace's tables would stay mapped for its sake.
-    return Result(json, tables, lambda: run_for_text(arguments(command, options, captures)))
+    # Unlike a closure, this can be pickled, and keeps no trace's tables mapped.
+    return Result(json, tables, functools.partial(_text, command, options, captures))
+
+
+def _text(command: str, options: Mapping[str, object], captures: list[Capture]) -> str:
+    return run_for_text(arguments(command, options, captures))

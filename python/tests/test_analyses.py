@@ -1,4 +1,5 @@
 import json
+import pickle
 import re
 import subprocess
 from html.parser import HTMLParser
@@ -58,6 +59,12 @@ def test_tables_of_a_result(demo: attkit.Trace) -> None:
     assert demo.loops().table("loops")["trips_mean"].to_pylist() == [32]
     with pytest.raises(attkit.UsageError, match="no table 'findings'; it has .*kernels_findings"):
         result.table("findings")
+
+
+def test_a_result_can_come_back_from_a_worker_process(demo: attkit.Trace) -> None:
+    result = demo.loops()
+    copy = pickle.loads(pickle.dumps(result))
+    assert (copy.json, copy.text, copy.table("loops")) == (result.json, result.text, result.table("loops"))
 
 
 def test_diff_and_compare(demo: attkit.Trace, tuned: attkit.Trace) -> None:
