@@ -12,6 +12,7 @@ import (
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/addresstable"
 	"github.com/attkit/attkit/analysis"
+	"github.com/attkit/attkit/export/arrow"
 	"github.com/attkit/attkit/internal/display"
 	"github.com/attkit/attkit/internal/inlinestack"
 	"github.com/attkit/attkit/internal/table/arrowfile"
@@ -34,6 +35,8 @@ type analysisCommand struct {
 	top     int
 	// sources finds source text while a result is shown.
 	sources *addresstable.Sources
+	// trace is what a result is of, unless it is of several.
+	trace *att.Trace
 }
 
 var errNegativeTop = usagef("--top must not be negative; 0 lists all")
@@ -58,7 +61,7 @@ func newAnalysis(a *app, command *cobra.Command, parts analysis.Parts, show show
 			if err != nil {
 				return err
 			}
-			c.sources = trace.Sources(a.sourceDirs...)
+			c.trace, c.sources = trace, trace.Sources(a.sourceDirs...)
 			return show(c, results)
 		})(command, inputs)
 	}
@@ -85,7 +88,7 @@ func (c *analysisCommand) deliver(result any, printText func()) error {
 	var written []string
 	if c.output != "" {
 		var err error
-		if written, err = results.Write(c.output, c.command.Name(), result, arrowfile.Format()); err != nil {
+		if written, err = c.writeTables(result); err != nil {
 			return err
 		}
 	}
@@ -97,6 +100,14 @@ func (c *analysisCommand) deliver(result any, printText func()) error {
 		c.printf("\nWrote %s to %s", display.Plural(len(written), "Arrow table"), c.output)
 	}
 	return nil
+}
+
+func (c *analysisCommand) writeTables(result any) ([]string, error) {
+	if c.trace == nil {
+		return results.Write(c.output, c.command.Name(), result, arrowfile.Format(), nil)
+	}
+	defer c.progress.clear()
+	return arrow.WriteResult(c.command.Context(), c.trace, c.output, c.command.Name(), result)
 }
 
 // printf prints a line. Only its format may hold control characters.

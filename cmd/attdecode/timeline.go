@@ -75,6 +75,7 @@ func (t *timelineCommand) run(ctx context.Context, trace *att.Trace) error {
 	if err != nil {
 		return err
 	}
+	t.trace = trace
 	return t.deliver(timeline, func() { t.print(timeline) })
 }
 

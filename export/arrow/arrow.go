@@ -9,6 +9,7 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/export"
+	"github.com/attkit/attkit/export/internal/joins"
 	"github.com/attkit/attkit/export/internal/records"
 	"github.com/attkit/attkit/internal/table/arrowfile"
 )
@@ -44,4 +45,11 @@ func Write(ctx context.Context, trace *att.Trace, dir string, options Options) (
 		return nil, fmt.Errorf("unknown compression %q; use zstd or lz4", options.Compression)
 	}
 	return records.Write(ctx, trace, dir, format, options.Selection)
+}
+
+// WriteResult writes each list in a result of package analysis as a table whose name
+// begins with name, and returns the names. The result must be of this trace, which is
+// decoded once more to give the rows the ids that [Write] gives kernels, code, streams and waves.
+func WriteResult(ctx context.Context, trace *att.Trace, dir, name string, result any) ([]string, error) {
+	return joins.Write(ctx, trace, dir, name, result, arrowfile.Format())
 }

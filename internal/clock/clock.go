@@ -64,20 +64,35 @@ func (c *Clock) span() (ticks, cycles float64) {
 	return float64(last.Ticks - first.Ticks), float64(last.Time - first.Time)
 }
 
-// ticks returns the constant-rate clock at a time, counted from base.
-func (c *Clock) ticks(time int64) float64 {
+// A line gives the constant-rate clock, counted from base, for the times from and before to.
+type line struct {
+	from, to, time int64
+	ticks, rate    float64
+}
+
+func (l line) at(time int64) float64 {
+	// The conversion keeps the product from being fused, which would vary by machine.
+	return l.ticks + float64(l.rate*float64(time-l.time))
+}
+
+func (c *Clock) lineAt(time int64) line {
 	s, i := c.samples, c.piece
 	if time < s[i].Time || i+1 < len(s) && time >= s[i+1].Time {
 		i = max(0, sort.Search(len(s), func(i int) bool { return s[i].Time > time })-1)
 		c.piece = i
 	}
-	rate := c.ticksPerCycle
-	if time >= s[i].Time && i+1 < len(s) {
-		rate = float64(s[i+1].Ticks-s[i].Ticks) / float64(s[i+1].Time-s[i].Time)
+	l := line{from: s[i].Time, to: math.MaxInt64, time: s[i].Time, ticks: float64(int64(s[i].Ticks - c.base)), rate: c.ticksPerCycle}
+	switch {
+	case time < s[i].Time:
+		l.from, l.to = math.MinInt64, s[i].Time
+	case i+1 < len(s):
+		l.to, l.rate = s[i+1].Time, float64(s[i+1].Ticks-s[i].Ticks)/float64(s[i+1].Time-s[i].Time)
 	}
-	// The conversion keeps the product from being fused, which would vary by machine.
-	return float64(int64(s[i].Ticks-c.base)) + float64(rate*float64(time-s[i].Time))
+	return l
 }
+
+// ticks returns the constant-rate clock at a time, counted from base.
+func (c *Clock) ticks(time int64) float64 { return c.lineAt(time).at(time) }
 
 // At returns the nanoseconds from its group's zero to a time in cycles. A clock that
 // has not been aligned returns the cycles. At is not safe for concurrent use.
@@ -85,7 +100,26 @@ func (c *Clock) At(time int64) int64 {
 	if !c.aligned {
 		return time
 	}
-	return int64(math.Round((c.ticks(time) - c.origin) * (1e9 / float64(c.Hz))))
+	return round((c.ticks(time) - c.origin) * (1e9 / float64(c.Hz)))
+}
+
+// AtEach stores what [Clock.At] returns for each of some times. The clock must be aligned.
+func (c *Clock) AtEach(nanoseconds, times []int64) {
+	var l line
+	nanoseconds = nanoseconds[:len(times)]
+	origin, scale := c.origin, 1e9/float64(c.Hz)
+	for i, time := range times {
+		if time < l.from || time >= l.to {
+			l = c.lineAt(time)
+		}
+		nanoseconds[i] = round((l.at(time) - origin) * scale)
+	}
+}
+
+// round is math.Round at a fraction of its cost.
+func round(x float64) int64 {
+	whole := int64(x)
+	return whole + int64(2*(x-float64(whole)))
 }
 
 // GHz returns the shader clock's mean rate over a range of cycles, from the samples

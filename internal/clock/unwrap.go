@@ -19,3 +19,16 @@ func (u *Unwrapper) Unwrap(ticks uint64, bits int) uint64 {
 	}
 	return u.latest
 }
+
+// Rejoin moves a clock whose samples were unwrapped on their own into the period that
+// its GPU's other clocks are in. Give it the GPU's clocks in order of time.
+func (c *Clock) Rejoin(u *Unwrapper, bits int) {
+	if len(c.samples) == 0 || bits == 0 {
+		return
+	}
+	first := c.samples[0].Ticks
+	shift := u.Unwrap(first&(1<<bits-1), bits) - first
+	for i := range c.samples {
+		c.samples[i].Ticks += shift
+	}
+}

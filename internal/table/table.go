@@ -39,7 +39,9 @@ type Column struct {
 	Unit     string
 	Doc      string
 	Nullable bool
-	Names    []string
+	// Key marks an id that is unique within an export, and that tables are joined on.
+	Key   bool
+	Names []string
 }
 
 // OrNull returns the column, allowing nulls.
@@ -173,6 +175,16 @@ func (b *Builder) Null() *Builder {
 		return b.String("")
 	}
 	return b.Int(0)
+}
+
+// AddNulls adds n nulls to an Int64 column, among rows that are appended in bulk.
+func (b *Builder) AddNulls(column, n int) {
+	v := &b.Vectors[column]
+	v.Int64s, v.Nulls = append(v.Int64s, make([]int64, n)...), slices.Grow(v.Nulls, n)[:len(v.Nulls)+n]
+	nulls := v.Nulls[len(v.Nulls)-n:]
+	for i := range nulls {
+		nulls[i] = int32(b.Rows + i)
+	}
 }
 
 // IntIf adds value if it is known, and else a null.

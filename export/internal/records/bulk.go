@@ -32,7 +32,17 @@ func (e *exporter) addInstructions(wave int32, insts []record.Instruction) {
 			}
 		}
 	}
-	t.Added(n)
+	e.endRows(t, columns.times)
+}
+
+// endRows fills the last column, which has the rows' times in nanoseconds, and announces them.
+func (e *exporter) endRows(t *table.Builder, times []int64) {
+	if last := len(t.Vectors) - 1; e.clock == nil {
+		t.AddNulls(last, len(times))
+	} else {
+		e.clock.AtEach(grow(&t.Vectors[last].Int64s, len(times)), times)
+	}
+	t.Added(len(times))
 }
 
 // instructionColumns is the room for some instructions.
@@ -94,33 +104,33 @@ func copyStates(segments []record.Segment, states []uint8, durations []int64) {
 	}
 }
 
-// beginRows fills the dispatch and engine that open n rows, and the stream that ends
-// them. It returns the vectors, and the room for the times that follow the engine.
-func beginRows(t *table.Builder, s *att.Stream, n int) ([]table.Vector, []int64) {
+// beginRows fills the dispatch and engine that open n rows, and the stream that is
+// their last column but one. It returns the vectors, and the room for the times that follow the engine.
+func (e *exporter) beginRows(t *table.Builder, s *att.Stream, n int) ([]table.Vector, []int64) {
 	v := t.Vectors
 	fill(grow(&v[0].Int32s, n), int32(s.Dispatch.ID))
 	fill(grow(&v[1].Int32s, n), int32(s.SE))
-	fill(grow(&v[len(v)-1].Int32s, n), int32(s.Index))
+	fill(grow(&v[len(v)-2].Int32s, n), e.streamIDs[s])
 	return v, grow(&v[2].Int64s, n)
 }
 
 func (e *exporter) addOtherSIMD(s *att.Stream, list []record.OtherSIMD) {
 	t, n := e.tables[otherSIMD], len(list)
-	v, times := beginRows(t, s, n)
+	v, times := e.beginRows(t, s, n)
 	arrays, units, categories, durations := grow(&v[3].Int32s, n), grow(&v[4].Int32s, n), grow(&v[5].Enums, n), grow(&v[6].Int64s, n)
 	for i := range list {
 		o := &list[i]
 		times[i], arrays[i], units[i], categories[i], durations[i] = o.Time, int32(o.SA), int32(o.CU), uint8(o.Category), o.Duration
 	}
-	t.Added(n)
+	e.endRows(t, times)
 }
 
 func (e *exporter) addRealtime(s *att.Stream, list []record.Realtime) {
 	t, n := e.tables[realtime], len(list)
-	v, times := beginRows(t, s, n)
+	v, times := e.beginRows(t, s, n)
 	ticks := grow(&v[3].Uint64s, n)
 	for i, r := range list {
 		times[i], ticks[i] = r.Time, r.Ticks
 	}
-	t.Added(n)
+	e.endRows(t, times)
 }

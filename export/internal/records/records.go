@@ -6,13 +6,18 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	att "github.com/attkit/attkit"
+	"github.com/attkit/attkit/analysis"
 	"github.com/attkit/attkit/export"
+	"github.com/attkit/attkit/export/internal/iterations"
 	"github.com/attkit/attkit/export/internal/walk"
 	"github.com/attkit/attkit/internal/staging"
 	"github.com/attkit/attkit/internal/staging/guard"
 	"github.com/attkit/attkit/internal/table"
+	"github.com/attkit/attkit/isa"
+	"github.com/attkit/attkit/record"
 )
 
 // Write decodes a trace into one file for each table under dir. The files appear
@@ -24,38 +29,112 @@ func Write(ctx context.Context, trace *att.Trace, dir string, format table.Forma
 		return nil, err
 	}
 	defer out.Discard()
-	e := &exporter{}
-	e.ids.NewKernel, e.ids.NewCode = e.addKernel, e.addCode
 	var origin origin
+	var tables []*table.Builder
 	for _, schema := range Schemas() {
 		builder, err := table.Create(out, schema, origin.recording(format))
 		if err != nil {
 			return nil, err
 		}
-		e.tables = append(e.tables, builder)
+		tables = append(tables, builder)
 	}
-	findings, err := walk.Walk(ctx, trace, selection, e.add)
+	source, err := Prepare(ctx, trace)
 	if err != nil {
 		return nil, err
 	}
-	e.addDiagnostics(findings)
-	for _, builder := range e.tables {
-		if err := builder.Close(); err != nil {
-			return nil, err
-		}
+	findings, err := source.Fill(ctx, tables, nil, selection)
+	if err != nil {
+		return nil, err
 	}
 	removed, err := out.Supersede(func() []staging.Leftover { return origin.otherTables(dir, format) })
 	return append(findings, walk.Removed(dir, removed)...), err
 }
 
+// A Source is a trace, and what must be known of all of it before the first row: its
+// loops and its clocks.
+type Source struct {
+	trace  *att.Trace
+	survey *analysis.Survey
+	clocks clocks
+}
+
+// Prepare decodes a trace once.
+func Prepare(ctx context.Context, trace *att.Trace) (*Source, error) {
+	streams := trace.Streams()
+	s := &Source{trace: trace, clocks: make(clocks, len(streams))}
+	var err error
+	if s.survey, err = analysis.SurveyOf(ctx, trace, s.clocks.observe); err != nil {
+		return nil, err
+	}
+	s.clocks.align(streams)
+	return s, nil
+}
+
+// Fill gives the rows of some streams, or with nil of all, to a builder for each of
+// [Schemas], and closes those. The ids are as if the trace had no other streams.
+func (s *Source) Fill(ctx context.Context, tables []*table.Builder, streams []*att.Stream, selection export.Selection) ([]att.Diagnostic, error) {
+	e := &exporter{Source: s, tables: tables, streamIDs: map[*att.Stream]int32{}, nests: map[att.KernelKey]*iterations.Nest{}}
+	// An instruction's row names its loop's header, which may get its id later.
+	var listed []staticInstruction
+	e.ids.NewKernel = e.addKernel
+	e.ids.NewCode = func(_ int32, at walk.Location, inst isa.Inst) { listed = append(listed, staticInstruction{at, inst}) }
+	findings, err := walk.Streams(ctx, s.trace, streams, selection, e.add)
+	if err != nil {
+		return nil, err
+	}
+	for i, c := range listed {
+		e.addCode(int32(i+1), c.at, c.inst)
+	}
+	findings = slices.DeleteFunc(findings, func(d att.Diagnostic) bool {
+		return streams != nil && d.Dispatch != nil && !slices.Contains(streams, d.Dispatch.Streams[0])
+	})
+	e.addDiagnostics(findings)
+	for _, builder := range tables {
+		if err := builder.Close(); err != nil {
+			return nil, err
+		}
+	}
+	return findings, nil
+}
+
+type staticInstruction struct {
+	at   walk.Location
+	inst isa.Inst
+}
+
 type exporter struct {
-	tables []*table.Builder
-	ids    walk.Catalog
+	*Source
+	tables    []*table.Builder
+	ids       walk.Catalog
+	streamIDs map[*att.Stream]int32
+	nests     map[att.KernelKey]*iterations.Nest
+
+	// These are of the current stream. clock is nil if it has none.
+	clock  *streamClock
+	cutter *iterations.Cutter
+}
+
+func (e *exporter) beginStream(p *walk.Piece) {
+	d := p.Stream.Dispatch
+	e.streamIDs[p.Stream], e.clock = int32(len(e.streamIDs)), e.clocks[p.Stream.Index]
+	nestOf := func(kernel record.Address) *iterations.Nest {
+		key := d.KernelKey(kernel)
+		if e.nests[key] == nil {
+			e.nests[key] = iterations.NewNest(e.survey.Loops(key))
+		}
+		return e.nests[key]
+	}
+	e.cutter = iterations.NewCutter(nestOf, func(w *record.Wave, it *iterations.Iteration) { e.addIteration(p.WaveID(w), d, it) })
 }
 
 func (e *exporter) add(p *walk.Piece) error {
 	s, b := p.Stream, p.Batch
+	if p.First {
+		e.beginStream(p)
+	}
 	e.ids.Enter(s, b)
+	e.ids.NumberKernels(b)
+	e.cutter.Add(b)
 	e.addEngineRecords(s, b)
 	for i := range b.Waves {
 		w := &b.Waves[i]

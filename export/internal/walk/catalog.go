@@ -69,6 +69,27 @@ func (c *Catalog) Enter(s *att.Stream, b *record.Batch) {
 // Code returns the ids of the current stream's instructions, indexed by CodeID.
 func (c *Catalog) Code() []int32 { return c.localCode }
 
+// CodeAt returns the id of an instruction of any stream so far, or 0.
+func (c *Catalog) CodeAt(at Location) int32 { return c.code[at] }
+
+// KernelOf returns the id of a kernel of any stream so far, or 0.
+func (c *Catalog) KernelOf(key att.KernelKey) int32 { return c.kernels[key] }
+
+// NumberKernels asks for the kernels of a batch in the order that gives them the ids of the tables.
+func (c *Catalog) NumberKernels(b *record.Batch) {
+	for i := range b.Occupancy {
+		c.Kernel(b.Occupancy[i].Kernel)
+	}
+	for i := range b.Dispatches {
+		c.Kernel(b.Dispatches[i].Kernel)
+	}
+	for i := range b.Waves {
+		if b.Waves[i].Last {
+			c.Kernel(b.Waves[i].Kernel)
+		}
+	}
+}
+
 // Kernel returns the id of a kernel of the current stream. Kernels are numbered
 // as they are asked for, so those that a filter removed get no id.
 func (c *Catalog) Kernel(id record.KernelID) int32 {

@@ -38,6 +38,12 @@ func (p *Piece) EndsDispatch() bool {
 // Walk is att.Trace.Walk under a selection. It returns the trace's diagnostics,
 // and one that says what was selected.
 func Walk(ctx context.Context, trace *att.Trace, selection export.Selection, visit func(*Piece) error) ([]att.Diagnostic, error) {
+	return Streams(ctx, trace, nil, selection, visit)
+}
+
+// Streams is [Walk] over some streams, as if the trace had no others; nil is all of them.
+// Unlike for a whole trace, it is no error if they hold nothing: their diagnostics tell.
+func Streams(ctx context.Context, trace *att.Trace, streams []*att.Stream, selection export.Selection, visit func(*Piece) error) ([]att.Diagnostic, error) {
 	cycles := window.Range(selection.Time)
 	if cycles.Empty() {
 		return nil, fmt.Errorf("the time range %s is empty", describe(selection.Time, 0))
@@ -51,7 +57,7 @@ func Walk(ctx context.Context, trace *att.Trace, selection export.Selection, vis
 	}
 	var cutter *window.Cutter
 	var waves, kept, end int64
-	err := trace.Walk(ctx, func(s *att.Stream, b *record.Batch) error {
+	diagnostics, err := read(ctx, trace, streams, func(s *att.Stream, b *record.Batch) error {
 		p.First = s != p.Stream
 		if p.First {
 			p.Stream, p.firstWave, cutter = s, waves, window.NewCutter(cycles, keeps)
@@ -65,11 +71,22 @@ func Walk(ctx context.Context, trace *att.Trace, selection export.Selection, vis
 		}
 		return visit(&p)
 	})
-	diagnostics := trace.Diagnostics()
 	if cutter != nil {
 		diagnostics = append(diagnostics, reportSelection(trace, selection, kept, waves, end))
 	}
 	return diagnostics, err
+}
+
+func read(ctx context.Context, trace *att.Trace, streams []*att.Stream, visit func(*att.Stream, *record.Batch) error) ([]att.Diagnostic, error) {
+	if streams == nil {
+		err := trace.Walk(ctx, visit)
+		return trace.Diagnostics(), err
+	}
+	diagnostics, err := trace.Select(att.Selection{Streams: streams}).Walk(ctx, visit)
+	if diagnostics == nil { // the pass was cut short
+		return nil, err
+	}
+	return diagnostics, nil
 }
 
 // LeftOut makes the diagnostic of an export that holds only a part of a trace.

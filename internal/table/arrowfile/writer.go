@@ -123,6 +123,9 @@ func validity(nulls []int32, rows int) []byte {
 		return nil
 	}
 	valid := make([]byte, bitutil.BytesForBits(int64(rows)))
+	if len(nulls) == rows {
+		return valid
+	}
 	bitutil.SetBitsTo(valid, 0, int64(rows), true)
 	for _, row := range nulls {
 		bitutil.ClearBit(valid, int(row))

@@ -23,6 +23,8 @@ type layout struct {
 	schema table.Schema
 	// paths has the field indices that lead to each column's value.
 	paths    [][]int
+	byName   map[string]int
+	extras   []Extra
 	children []child
 	// linked is set if the first column is the parent's row, and numbered if the
 	// table is a list of numbers, each with its position.
@@ -40,11 +42,10 @@ var diagnosticType = reflect.TypeFor[att.Diagnostic]()
 
 // Write writes the lists of a result, which is a struct or points to one, as
 // tables whose names begin with name. It returns the names. The files appear only
-// if all of them could be written.
-func Write(dir, name string, result any, format table.Format) ([]string, error) {
-	value := reflect.Indirect(reflect.ValueOf(result))
-	root := &layout{schema: table.Schema{Name: name}}
-	if err := root.addFields(value.Type(), nil, field{}); err != nil {
+// if all of them could be written. The extension may be nil.
+func Write(dir, name string, result any, format table.Format, extension Extension) ([]string, error) {
+	root, value, err := layOut(name, result, extension)
+	if err != nil {
 		return nil, err
 	}
 	out, err := guard.Begin(dir, nil)
@@ -55,18 +56,31 @@ func Write(dir, name string, result any, format table.Format) ([]string, error) 
 	all := root.descendants()
 	names := make([]string, len(all))
 	for i, l := range all {
+		for _, extra := range l.extras {
+			l.schema.Columns = append(l.schema.Columns, extra.Column)
+		}
 		if l.builder, err = table.Create(out, &l.schema, format); err != nil {
 			return nil, err
 		}
 		names[i] = l.schema.Name
 	}
-	root.writeChildren(value)
+	root.eachChild(value, nil, writeRow)
 	for _, l := range all {
 		if err := l.builder.Close(); err != nil {
 			return nil, err
 		}
 	}
 	return names, out.Commit()
+}
+
+func layOut(name string, result any, extension Extension) (*layout, reflect.Value, error) {
+	value := reflect.Indirect(reflect.ValueOf(result))
+	root := &layout{schema: table.Schema{Name: name}}
+	err := root.addFields(value.Type(), nil, field{})
+	if err == nil && extension != nil {
+		root.extend(extension, nil)
+	}
+	return root, value, err
 }
 
 func (l *layout) descendants() (all []*layout) {
@@ -123,7 +137,7 @@ func (l *layout) addFields(t reflect.Type, path []int, at field) error {
 }
 
 func (l *layout) addChild(name string, element reflect.Type, path []int, list field) error {
-	c := &layout{linked: l.schema.Doc != "", numbered: element.Kind() != reflect.Struct}
+	c := &layout{byName: map[string]int{}, linked: l.schema.Doc != "", numbered: element.Kind() != reflect.Struct}
 	c.schema.Name = l.schema.Name + "_" + name
 	if name == l.schema.Name {
 		c.schema.Name = name
@@ -162,6 +176,7 @@ func (l *layout) addColumn(t reflect.Type, path []int, at field) error {
 	default:
 		column.Type = table.Int64
 	}
+	l.byName[column.Name] = len(l.paths)
 	l.schema.Columns, l.paths = append(l.schema.Columns, column), append(l.paths, path)
 	return nil
 }
@@ -176,20 +191,24 @@ func follow(value reflect.Value, path []int) reflect.Value {
 	return value
 }
 
-func (l *layout) writeChildren(row reflect.Value) {
+// eachChild visits the rows of a value's lists, each before those of its own lists.
+func (l *layout) eachChild(value reflect.Value, parent *Row, visit func(row *Row, parent int64, position int)) {
 	for _, c := range l.children {
-		list := follow(row, c.path)
+		list, row := follow(value, c.path), &Row{Parent: parent, layout: c.layout}
 		for i := 0; list.IsValid() && i < list.Len(); i++ {
-			c.writeRow(list.Index(i), l.rows, i)
+			if row.Value = list.Index(i); row.Value.Type() == diagnosticType {
+				row.Value = reflect.ValueOf(row.Value.Interface().(att.Diagnostic).Row())
+			}
+			visit(row, l.rows, i)
+			c.eachChild(row.Value, row, visit)
+			c.rows++
 		}
 	}
 }
 
-func (l *layout) writeRow(row reflect.Value, parent int64, position int) {
-	if row.Type() == diagnosticType {
-		row = reflect.ValueOf(row.Interface().(att.Diagnostic).Row())
-	}
-	b, columns := l.builder, l.schema.Columns[len(l.schema.Columns)-len(l.paths):]
+func writeRow(row *Row, parent int64, position int) {
+	l := row.layout
+	b, columns := l.builder, l.schema.Columns[len(l.schema.Columns)-len(l.extras)-len(l.paths):]
 	if l.linked {
 		b.Int(parent)
 	}
@@ -197,7 +216,7 @@ func (l *layout) writeRow(row reflect.Value, parent int64, position int) {
 		b.Int(int64(position))
 	}
 	for i, path := range l.paths {
-		switch value := follow(row, path); {
+		switch value := follow(row.Value, path); {
 		case !value.IsValid():
 			b.Null()
 		case columns[i].Type == table.String:
@@ -212,9 +231,11 @@ func (l *layout) writeRow(row reflect.Value, parent int64, position int) {
 			b.Bool(value.Bool())
 		}
 	}
+	for _, extra := range l.extras {
+		value, known := extra.Of(row)
+		b.IntIf(known, value)
+	}
 	b.End()
-	l.writeChildren(row)
-	l.rows++
 }
 
 // text joins the items of a short list with commas.

@@ -45,6 +45,6 @@ func TestAColumnWithoutADescriptionIsRefused(t *testing.T) {
 	}
 	_, err := Write(t.TempDir(), "bare", struct {
 		Rows []row `json:"rows"`
-	}{}, arrowfile.Format())
+	}{}, arrowfile.Format(), nil)
 	assert.ErrorContains(t, err, "the column n of the table bare_rows has no description")
 }
