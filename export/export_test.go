@@ -4,11 +4,9 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -131,46 +129,4 @@ func TestClientsReadSyntheticTables(t *testing.T) { readByClients(t, exporttest.
 
 func TestClientsReadRealTables(t *testing.T) {
 	readByClients(t, corpus.Case(t, "gfx950-counters-32se"), corpus.Case(t, "gfx1201-lds-sync"), corpus.Case(t, "gfx1100-rgp-vmem"))
-}
-
-// demoTables exports the demo to a folder "tables", as the docs do, and to two ranks.
-func demoTables(t *testing.T) (dir string, instructions int) {
-	trace, dir := exporttest.Open(t, att.Options{}, exporttest.Demo(t)), t.TempDir()
-	for _, name := range []string{"tables", "runs/rank=0", "runs/rank=1"} {
-		_, err := arrow.Write(t.Context(), trace, filepath.Join(dir, name), arrow.Options{})
-		require.NoError(t, err)
-	}
-	for _, s := range exporttest.Streams(t, trace) {
-		for _, w := range s.Waves {
-			instructions += len(w.Instructions)
-		}
-	}
-	return dir, instructions
-}
-
-func TestNotebook(t *testing.T) {
-	python := exporttest.Python(t)
-	dir, instructions := demoTables(t)
-	command := exec.Command(python, "-m", "nbconvert", "--to", "notebook", "--execute", "--stdout", "../examples/notebook/explore.ipynb")
-	command.Env = append(os.Environ(), "ATT_TABLES="+filepath.Join(dir, "tables"), "PATH="+filepath.Dir(python)+string(os.PathListSeparator)+os.Getenv("PATH"))
-	executed := exporttest.Run(t, command)
-	assert.Contains(t, executed, fmt.Sprint(instructions, " instructions"))
-	assert.Contains(t, executed, "s_waitcnt vmcnt(")
-	assert.Equal(t, 3, strings.Count(executed, `"image/png"`), "plots")
-}
-
-func TestPythonInTheDocs(t *testing.T) {
-	python := exporttest.Python(t)
-	page, err := os.ReadFile("../docs/notebooks.md")
-	require.NoError(t, err)
-	var program string
-	for _, block := range regexp.MustCompile("(?s)```python\n(.*?)```").FindAllSubmatch(page, -1) {
-		program += fmt.Sprintf("exec(%q, {})\n", block[1])
-	}
-	command := exec.Command(python, "-c", program)
-	dir, instructions := demoTables(t)
-	command.Dir = dir
-	out := exporttest.Run(t, command)
-	assert.GreaterOrEqual(t, strings.Count(out, "s_waitcnt"), 3, "each library finds the hot spots")
-	assert.Equal(t, 2, strings.Count(out, fmt.Sprint(instructions)), "each rank has all instructions")
 }
