@@ -115,6 +115,16 @@ func variantOf(name string, e *KernelExplanation) Variant {
 
 // fingerprint is equal for launches of one code with as many waves, and empty without the code.
 func (k *kernel) fingerprint() string {
+	code := k.codeHash()
+	if code == "" {
+		return ""
+	}
+	// One code on another grid is another problem, and no rerun.
+	return fmt.Sprintf("%s %d", code, k.started/int64(k.Dispatches))
+}
+
+// codeHash is equal for kernels of one code, and empty without the code.
+func (k *kernel) codeHash() string {
 	hash, object, empty := sha256.New(), k.Dispatch.Object(k.CodeObject), true
 	for pc := range instructionsOf(k.Dispatch, record.Address{CodeObject: k.CodeObject, PC: k.PC}) {
 		fmt.Fprintln(hash, object.Text(pc))
@@ -123,8 +133,7 @@ func (k *kernel) fingerprint() string {
 	if empty {
 		return ""
 	}
-	// One code on another grid is another problem, and no rerun.
-	return fmt.Sprintf("%x %d", hash.Sum(nil), k.started/int64(k.Dispatches))
+	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
 // order ranks the variants that have no Reason against it.

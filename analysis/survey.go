@@ -3,6 +3,7 @@ package analysis
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/addresstable"
@@ -14,8 +15,16 @@ import (
 
 // A Survey says what a whole trace shows of its code, for a later pass over its records.
 type Survey struct {
-	loops map[att.KernelKey][]Loop
+	nests map[att.KernelKey]*LoopNest
 	ran   map[codeKey]*ranCode
+}
+
+// A LoopNest is the loops of one kernel.
+type LoopNest struct {
+	// Loops has each loop before those inside it.
+	Loops []Loop
+	// Innermost has the innermost loop of each instruction that ran in one.
+	Innermost map[record.Address]*Loop
 }
 
 // A codeKey names a static instruction of one process, whichever kernel or GPU ran it.
@@ -56,13 +65,15 @@ func SurveyOf(ctx context.Context, trace *att.Trace, observe func(*att.Stream) f
 	if err != nil {
 		return nil, err
 	}
-	s := &Survey{loops: map[att.KernelKey][]Loop{}, ran: map[codeKey]*ranCode{}}
+	s := &Survey{nests: map[att.KernelKey]*LoopNest{}, ran: map[codeKey]*ranCode{}}
+	loops := results.Loops.Loops
 	for _, k := range o.kernels {
+		own := 0
+		for own < len(loops) && loops[own].KernelID == k.ID {
+			own++
+		}
+		s.nests[k.key], loops = k.nestOf(loops[:own]), loops[own:]
 		s.addKernel(k, *surveyor.lanes.of(k))
-	}
-	for i := range results.Loops.Loops {
-		loop := &results.Loops.Loops[i]
-		s.addLoop(o.kernels[loop.KernelID], loop)
 	}
 	return s, nil
 }
@@ -71,28 +82,49 @@ func (k *kernel) codeKey(address record.Address) codeKey {
 	return codeKey{k.Process, k.Dispatch.Object(address.CodeObject), address}
 }
 
-// addKernel leaves code that kernels share to the first of them, which took longest.
+func (k *kernel) nestOf(loops []Loop) *LoopNest {
+	addresses, innermost := make([]record.Address, len(k.order)), make([]*Loop, len(k.order))
+	for i, id := range k.order {
+		addresses[i] = k.profile.Sites[id].Address
+	}
+	for i := range loops {
+		l := &loops[i]
+		at, _ := slices.BinarySearchFunc(addresses, record.Address{CodeObject: l.CodeObject, PC: l.Body[0]}, record.Address.Compare)
+		for _, pc := range l.Body {
+			for addresses[at].PC < pc {
+				at++
+			}
+			if innermost[at] == nil || innermost[at].Depth < l.Depth {
+				innermost[at] = l
+			}
+		}
+	}
+	nest := &LoopNest{loops, map[record.Address]*Loop{}}
+	for i, l := range innermost {
+		if l != nil {
+			nest.Innermost[addresses[i]] = l
+		}
+	}
+	// Loops with two ways in can overlap, and each must keep its header.
+	for i := range loops {
+		nest.Innermost[record.Address{CodeObject: loops[i].CodeObject, PC: loops[i].HeaderPC}] = &loops[i]
+	}
+	return nest
+}
+
+// addKernel leaves code that kernels share to the first of them that has it in a loop.
 func (s *Survey) addKernel(k *kernel, lanes int) {
 	for _, id := range k.order {
 		site := &k.profile.Sites[id]
-		if key := k.codeKey(site.Address); s.ran[key] == nil {
-			s.ran[key] = &ranCode{class: Class(site.MainClass()), pipeCycles: site.PipeCycles, lanes: uint8(lanes)}
+		key, loop := k.codeKey(site.Address), s.nests[k.key].Innermost[site.Address]
+		if s.ran[key] == nil || s.ran[key].loop == nil && loop != nil {
+			s.ran[key] = &ranCode{loop: loop, class: Class(site.MainClass()), pipeCycles: site.PipeCycles, lanes: uint8(lanes)}
 		}
 	}
 }
 
-func (s *Survey) addLoop(k *kernel, loop *Loop) {
-	s.loops[k.key] = append(s.loops[k.key], *loop)
-	for _, pc := range loop.Body {
-		code := s.ran[k.codeKey(record.Address{CodeObject: loop.CodeObject, PC: pc})]
-		if code != nil && (code.loop == nil || code.loop.Depth < loop.Depth) {
-			code.loop = loop
-		}
-	}
-}
-
-// Loops returns the loops of a kernel, each before those inside it.
-func (s *Survey) Loops(kernel att.KernelKey) []Loop { return s.loops[kernel] }
+// Nest returns the loops of a kernel. It is empty for one that did not run.
+func (s *Survey) Nest(kernel att.KernelKey) *LoopNest { return cmp.Or(s.nests[kernel], new(LoopNest)) }
 
 // Facts describes an instruction in a code object of a process, whether or not it ran.
 func (s *Survey) Facts(process string, object *addresstable.Object, code record.Code) CodeFacts {

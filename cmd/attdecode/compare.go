@@ -15,16 +15,20 @@ func init() { commands = append(commands, newCompare) }
 
 func newCompare(a *app) *cobra.Command {
 	command := &cobra.Command{
-		Use:   "compare VARIANT...",
-		Short: "Rank variants of a kernel by their time, each with its bound and main finding",
+		Use:   "compare (VARIANT... | RANKS)",
+		Short: "Rank variants of a kernel by their time, or find the slowest rank of a parallel job",
 		Long: `Ranks the longest kernel of the first trace, or the one chosen with --kernel, against
-its counterpart in each of the others. Captures of one ISA are reruns, and give the noise.`,
+its counterpart in each of the others. Captures of one ISA are reruns, and give the noise.
+
+With one input that holds several ranks, shows for each kernel the slowest rank and
+where it differs from a typical one.`,
 	}
 	c := newAnalysis(a, command, 0, nil)
-	c.addTopFlag("variants, the fastest first", 0)
+	c.addTopFlag("variants, the fastest first, or kernels of a parallel job", 0)
+	byRank := command.Flags().Bool("by-rank", false, "take all the inputs as ranks of one job, not as variants")
 	command.Args = func(_ *cobra.Command, args []string) error {
-		if len(args) < 2 {
-			return usagef("compare takes two inputs or more, one for each variant, but was given %d", len(args))
+		if len(args) == 0 {
+			return usagef("compare takes two inputs or more, one for each variant, or a capture of several ranks")
 		}
 		if at := slices.Index(args, files.Stdin); at >= 0 && slices.Contains(args[at+1:], files.Stdin) {
 			return usagef("only one of the inputs can be standard input")
@@ -34,6 +38,9 @@ its counterpart in each of the others. Captures of one ISA are reruns, and give 
 	command.RunE = func(command *cobra.Command, inputs []string) error {
 		if c.top < 0 {
 			return errNegativeTop
+		}
+		if *byRank || len(inputs) == 1 {
+			return a.onTrace(c.compareRanks)(command, inputs)
 		}
 		traces := make([]analysis.NamedTrace, len(inputs))
 		for i, input := range inputs {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -18,10 +19,12 @@ import (
 	"github.com/attkit/attkit/export/csv"
 	"github.com/attkit/attkit/export/jsonl"
 	"github.com/attkit/attkit/export/packed"
+	"github.com/attkit/attkit/export/parquet"
 	"github.com/attkit/attkit/export/perfetto"
 	"github.com/attkit/attkit/export/pprof"
 	"github.com/attkit/attkit/export/viewer"
 	"github.com/attkit/attkit/internal/display"
+	"github.com/attkit/attkit/internal/files"
 	"github.com/attkit/attkit/internal/staging/guard"
 )
 
@@ -38,6 +41,8 @@ type exportCommand struct {
 	categories     []string
 	maxEvents      int64
 	cycles         bool
+	dataset        parquet.Options
+	rank           int
 }
 
 // An exportFormat writes a folder or, if it has a fileName, one file. Either way
@@ -54,6 +59,10 @@ type exportFormat struct {
 var exportFormats = map[string]exportFormat{
 	"arrow": {flags: []string{"compression"}, folder: func(e *exportCommand, ctx context.Context, t *att.Trace) ([]att.Diagnostic, error) {
 		return arrow.Write(ctx, t, e.output, arrow.Options{Selection: e.selection, Compression: compressions[e.compression]})
+	}},
+	"parquet": {flags: []string{"run", "host", "rank"}, folder: func(e *exportCommand, ctx context.Context, t *att.Trace) ([]att.Diagnostic, error) {
+		e.dataset.Selection = e.selection
+		return parquet.Write(ctx, t, e.output, e.dataset)
 	}},
 	"json": {folder: func(e *exportCommand, ctx context.Context, t *att.Trace) ([]att.Diagnostic, error) {
 		return jsonl.Write(ctx, t, e.output, jsonl.Options{Selection: e.selection})
@@ -105,6 +114,7 @@ takes the place of an earlier export, and never of a file of a trace.
 
 Formats that write a folder:
   arrow             tables for pandas, Polars and DuckDB
+  parquet           the same tables as one dataset for many ranks, for Spark too
   json, csv         the same tables as JSON Lines or CSV
   viewer            ui_output_* directories for ROCprof Compute Viewer, and stats_*.csv
   packed-occupancy  occupancy.json with one 64-bit word per wave start and end
@@ -113,6 +123,7 @@ Formats that write one file, or standard output with -o -:
   perfetto          a timeline for ui.perfetto.dev
   pprof             cycles by instruction and source line, for "go tool pprof"`,
 		Example: `  attdecode export -o tables capture
+  attdecode export --format parquet --run baseline -o dataset capture
   attdecode export --format viewer -o viewer capture
   attdecode export --format perfetto --wave 0-7 --time 0-200000 -o gemm.pftrace capture`,
 		Args:    needsInput,
@@ -126,6 +137,9 @@ Formats that write one file, or standard output with -o -:
 		"keep these instruction-traced waves, by their ids in the waves table, as in 3 or 0,8-15")
 	flags.Var((*timeRange)(&e.selection.Time), "time", "keep these cycles of each stream, as in 20000-50000 or 20000-")
 	flags.StringVar(&e.compression, "compression", "none", "arrow: the `CODEC`, one of none, zstd and lz4")
+	flags.StringVar(&e.dataset.Run, "run", "", "parquet: the `NAME` of the job, the same on all its machines (default: that of the first input)")
+	flags.StringVar(&e.dataset.Host, "host", "", "parquet: the `NAME` of the traced machine, in place of the capture's")
+	flags.IntVar(&e.rank, "rank", 0, "parquet: the rank `N` of the traced process, in place of the capture's")
 	flags.StringSliceVar(&e.categories, "categories", nil,
 		"perfetto: keep these `KINDS` of event, of "+strings.Join(perfettoCategories(), ","))
 	flags.Int64Var(&e.maxEvents, "max-events", perfetto.DefaultMaxEvents,
@@ -145,7 +159,7 @@ func (e *exportCommand) choices() map[string][]string {
 	}
 }
 
-func (e *exportCommand) check(command *cobra.Command, _ []string) error {
+func (e *exportCommand) check(command *cobra.Command, inputs []string) error {
 	given := map[string][]string{"format": {e.format}, "compression": {e.compression}, "categories": e.categories}
 	for _, flag := range slices.Sorted(maps.Keys(given)) {
 		for _, value := range given[flag] {
@@ -161,7 +175,19 @@ func (e *exportCommand) check(command *cobra.Command, _ []string) error {
 			}
 		}
 	}
+	if command.Flags().Changed("rank") {
+		e.dataset.Rank = &e.rank
+	}
+	// An unset variable in a job's script must not send its parts to some other run.
+	for flag, value := range map[string]string{"run": e.dataset.Run, "host": e.dataset.Host} {
+		if value == "" && command.Flags().Changed(flag) {
+			return usagef("--%s is empty; give a name, or leave it out", flag)
+		}
+	}
+	e.dataset.Run = cmp.Or(e.dataset.Run, runOf(inputs[0]))
 	switch {
+	case e.rank < 0:
+		return usagef("--rank must not be negative")
 	case e.maxEvents < 0:
 		return usagef("--max-events must not be negative")
 	case e.output == "":
@@ -173,6 +199,20 @@ func (e *exportCommand) check(command *cobra.Command, _ []string) error {
 		return usagef("-o - writes binary data to standard output; send that to a file or a pipe, without --json")
 	}
 	return nil
+}
+
+// runOf names a run after its input: a folder's name, or a file's without its endings.
+func runOf(input string) string {
+	path, err := filepath.Abs(input)
+	if err != nil || input == files.Stdin {
+		return ""
+	}
+	name := filepath.Base(path)
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		name = strings.TrimSuffix(name, filepath.Ext(name))
+		name = strings.TrimSuffix(name, ".tar")
+	}
+	return name
 }
 
 func (e *exportCommand) run(ctx context.Context, trace *att.Trace) error {

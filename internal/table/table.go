@@ -40,8 +40,10 @@ type Column struct {
 	Doc      string
 	Nullable bool
 	// Key marks an id that is unique within an export, and that tables are joined on.
-	Key   bool
-	Names []string
+	Key bool
+	// Instant marks a point in time, which differs little from the row before.
+	Instant bool
+	Names   []string
 }
 
 // OrNull returns the column, allowing nulls.

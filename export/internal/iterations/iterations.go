@@ -28,7 +28,7 @@ type Iteration struct {
 
 // A Cutter follows one stream.
 type Cutter struct {
-	nestOf  func(kernel record.Address) *Nest
+	nestOf  func(kernel record.Address) *analysis.LoopNest
 	emit    func(*record.Wave, *Iteration)
 	steps   wavetime.Stream
 	kernels reuse.Table[kernel]
@@ -36,67 +36,38 @@ type Cutter struct {
 }
 
 // NewCutter returns a cutter that calls emit as each iteration ends.
-func NewCutter(nestOf func(kernel record.Address) *Nest, emit func(*record.Wave, *Iteration)) *Cutter {
+func NewCutter(nestOf func(kernel record.Address) *analysis.LoopNest, emit func(*record.Wave, *Iteration)) *Cutter {
 	return &Cutter{nestOf: nestOf, emit: emit, steps: wavetime.Stream{SkipWaits: true}}
 }
 
 // Add takes the stream's next batch.
 func (c *Cutter) Add(b *record.Batch) { c.steps.Add(b, c.addPart) }
 
-// A Nest is the loops of one kernel.
-type Nest struct {
-	// loops[0] stands for the code outside them.
-	loops     []loop
-	innermost map[record.Address]int32
+// A kernel numbers its loops from 1. 0 stands for the code outside them.
+type kernel struct {
+	*analysis.LoopNest
+	// loopOf has the loop of each site that has run in the stream, or its complement if the
+	// site is a header or a call, or has no address.
+	loopOf []int32
 }
 
-type loop struct {
-	header record.Address
-	parent int32
-	depth  int
-}
+func (k *kernel) loop(l int32) *analysis.Loop { return &k.Loops[l-1] }
 
-// NewNest takes a kernel's loops, each before those inside it.
-func NewNest(loops []analysis.Loop) *Nest {
-	n := &Nest{loops: make([]loop, 1), innermost: map[record.Address]int32{}}
-	for i := range loops {
-		from, id := &loops[i], int32(i+1)
-		l := loop{header: record.Address{CodeObject: from.CodeObject, PC: from.HeaderPC}, depth: from.Depth}
-		if from.Parent != nil {
-			l.parent = int32(*from.Parent-loops[0].ID) + 1
-		}
-		n.loops = append(n.loops, l)
-		for _, pc := range from.Body {
-			if at := (record.Address{CodeObject: from.CodeObject, PC: pc}); n.loops[n.innermost[at]].depth < l.depth {
-				n.innermost[at] = id
-			}
-		}
-	}
-	// Loops with two ways in can overlap, and each must keep its header.
-	for i, l := range n.loops[1:] {
-		n.innermost[l.header] = int32(i + 1)
-	}
-	return n
-}
+func (k *kernel) number(loopID int) int32 { return int32(loopID-k.Loops[0].ID) + 1 }
 
-func (n *Nest) holds(outer, inner int32) bool {
-	for n.loops[inner].depth > n.loops[outer].depth {
-		inner = n.loops[inner].parent
+func (k *kernel) holds(outer, inner int32) bool {
+	for inner != 0 && k.loop(inner).Depth > k.loop(outer).Depth {
+		inner = k.number(*k.loop(inner).Parent)
 	}
 	return inner == outer
 }
 
-// A kernel has the loop of each site that has run in the stream.
-type kernel struct {
-	*Nest
-	// loopOf has the loop's complement where a site is a header or a call, or has no address.
-	loopOf []int32
-}
-
 func (k *kernel) addSites(sites []wavetime.Site) {
 	for id := len(k.loopOf); id < len(sites); id++ {
-		site := &sites[id]
-		l := k.innermost[site.Address]
+		site, l := &sites[id], int32(0)
+		if loop := k.Innermost[site.Address]; loop != nil {
+			l = k.number(loop.ID)
+		}
 		if id < int(wavetime.FirstRealSite) || k.isHeader(l, site) || site.Inst.Traits.Has(isa.Call) {
 			l = ^l
 		}
@@ -105,7 +76,7 @@ func (k *kernel) addSites(sites []wavetime.Site) {
 }
 
 func (k *kernel) isHeader(l int32, site *wavetime.Site) bool {
-	return l != 0 && k.loops[l].header == site.Address
+	return l != 0 && k.loop(l).HeaderPC == site.Address.PC
 }
 
 type wave struct {
@@ -130,10 +101,10 @@ type openIteration struct {
 
 func (c *Cutter) addPart(live *wavetime.Wave, part *record.Wave, list *wavetime.StepList) {
 	k, w := c.kernels.At(int(live.Kernel.ID)), c.waves.At(live.Slot)
-	if k.Nest == nil {
-		k.Nest = c.nestOf(live.Kernel.Address)
+	if k.LoopNest == nil {
+		k.LoopNest = c.nestOf(live.Kernel.Address)
 	}
-	if len(k.loops) == 1 {
+	if len(k.Loops) == 0 {
 		return
 	}
 	k.addSites(live.Kernel.Sites)
@@ -179,6 +150,9 @@ func runWithin(loop int32, steps []wavetime.Step, loopOf []int32) int {
 func (c *Cutter) turn(k *kernel, w *wave, part *record.Wave, site *wavetime.Site, l int32, now int64) {
 	l = max(l, ^l)
 	w.current = l
+	if k.isHeader(l, site) && len(w.open) >= maxOpen {
+		c.leave(w, part, 0, now, false)
+	}
 	stay := len(w.open)
 	for stay > 0 && !w.open[stay-1].calling && !k.holds(w.open[stay-1].loop, l) {
 		stay--
@@ -197,17 +171,17 @@ func (c *Cutter) turn(k *kernel, w *wave, part *record.Wave, site *wavetime.Site
 			trip = 0
 		}
 		w.open = append(w.open, openIteration{
-			Iteration: Iteration{Header: site.Address, Depth: k.loops[l].depth, Number: w.counts[l], Trip: trip, Begin: now},
+			Iteration: Iteration{Header: site.Address, Depth: k.loop(l).Depth, Number: w.counts[l], Trip: trip, Begin: now},
 			loop:      l, before: w.executed,
 		})
 	}
-	if site.Inst.Traits.Has(isa.Call) && len(w.open) > 0 && len(w.open) < maxOpen {
+	if site.Inst.Traits.Has(isa.Call) && len(w.open) > 0 {
 		w.open[len(w.open)-1].calling, w.current = true, 0
 	}
 }
 
 // maxOpen bounds the iterations that calls which never return can leave open.
-const maxOpen = 1 << 10
+const maxOpen = 1 << 16
 
 // leave ends the open iterations from a position on.
 func (c *Cutter) leave(w *wave, part *record.Wave, from int, now int64, complete bool) {

@@ -73,7 +73,7 @@ func Prepare(ctx context.Context, trace *att.Trace) (*Source, error) {
 // Fill gives the rows of some streams, or with nil of all, to a builder for each of
 // [Schemas], and closes those. The ids are as if the trace had no other streams.
 func (s *Source) Fill(ctx context.Context, tables []*table.Builder, streams []*att.Stream, selection export.Selection) ([]att.Diagnostic, error) {
-	e := &exporter{Source: s, tables: tables, streamIDs: map[*att.Stream]int32{}, nests: map[att.KernelKey]*iterations.Nest{}}
+	e := &exporter{Source: s, tables: tables, streamIDs: map[*att.Stream]int32{}}
 	// An instruction's row names its loop's header, which may get its id later.
 	var listed []staticInstruction
 	e.ids.NewKernel = e.addKernel
@@ -107,7 +107,6 @@ type exporter struct {
 	tables    []*table.Builder
 	ids       walk.Catalog
 	streamIDs map[*att.Stream]int32
-	nests     map[att.KernelKey]*iterations.Nest
 
 	// These are of the current stream. clock is nil if it has none.
 	clock  *streamClock
@@ -117,13 +116,7 @@ type exporter struct {
 func (e *exporter) beginStream(p *walk.Piece) {
 	d := p.Stream.Dispatch
 	e.streamIDs[p.Stream], e.clock = int32(len(e.streamIDs)), e.clocks[p.Stream.Index]
-	nestOf := func(kernel record.Address) *iterations.Nest {
-		key := d.KernelKey(kernel)
-		if e.nests[key] == nil {
-			e.nests[key] = iterations.NewNest(e.survey.Loops(key))
-		}
-		return e.nests[key]
-	}
+	nestOf := func(kernel record.Address) *analysis.LoopNest { return e.survey.Nest(d.KernelKey(kernel)) }
 	e.cutter = iterations.NewCutter(nestOf, func(w *record.Wave, it *iterations.Iteration) { e.addIteration(p.WaveID(w), d, it) })
 }
 

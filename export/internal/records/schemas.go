@@ -27,9 +27,14 @@ func key(name, doc string) table.Column {
 	return c
 }
 
+func instant(c table.Column) table.Column {
+	c.Instant = true
+	return c
+}
+
 // nanoseconds is a column of cycles in real time.
 func nanoseconds(of string) table.Column {
-	return column(of+"_ns", table.Int64, "nanoseconds", "The same as "+of+", from the first wave on this GPU; null if the stream has no clock").OrNull()
+	return instant(column(of+"_ns", table.Int64, "nanoseconds", "The same as "+of+", from the first wave on this GPU; null if the stream has no clock")).OrNull()
 }
 
 func enum[T interface {
@@ -47,7 +52,7 @@ var (
 	dispatch   = id("dispatch", "Number of the dispatch in the file names; unique only within a process")
 	se         = index("se", "Shader engine")
 	stream     = key("stream", "Row of streams; tells processes and GPUs apart")
-	time       = cycles("time", "Shader-clock time from the stream's own zero")
+	time       = instant(cycles("time", "Shader-clock time from the stream's own zero"))
 	timeNS     = nanoseconds("time")
 	sa         = index("sa", "Shader array")
 	cu         = index("cu", "Compute unit; on RDNA the workgroup processor")
@@ -131,7 +136,7 @@ func Schemas() []*table.Schema {
 			column("mismatches", table.Int64, "count", "Places where the code disagreed with the trace; addresses after one are doubtful"), stream,
 			nanoseconds("begin"), nanoseconds("end")),
 		instructions: schema("instructions", "One row for each executed instruction; a wave's rows are in order",
-			wave, cycles("time", "First attempt to issue, from the stream's own zero"), category,
+			wave, instant(cycles("time", "First attempt to issue, from the stream's own zero")), category,
 			cycles("stall", "Time from the first attempt until the instruction issued"),
 			cycles("duration", "Stall plus issue time; not the time that memory takes to answer"),
 			key("code", "Row of code; null if the address is unknown").OrNull(), timeNS),
@@ -189,7 +194,7 @@ func Schemas() []*table.Schema {
 			column("loop_depth", table.Int32, "count", "Level of the loop, 1 for the outermost"),
 			column("iteration", table.Int64, "count", "Counts the wave's iterations of this loop from 1, as timeline --iteration does"),
 			column("trip", table.Int64, "count", "Counts them from 1 each time that the wave comes into the loop; null after a gap in its trace").OrNull(),
-			cycles("begin", "End of the instruction before the header, from the stream's own zero"),
+			instant(cycles("begin", "End of the instruction before the header, from the stream's own zero")),
 			cycles("duration", "Time until the wave repeats or leaves the loop, with inner loops and calls"),
 			column("instructions", table.Int64, "count", "Instructions executed in that time"),
 			flag("complete", "False if it was ended by a gap, or by the end of the trace or the time range"),
