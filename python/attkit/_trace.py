@@ -210,9 +210,12 @@ class Trace:
             raise error
         return result
 
-    def compare(self, *others: Trace | StrPath, top: int | None = None) -> Result:
-        """Ranks this and other variants of a kernel by their time."""
-        return self._analyse_all("compare", {"top": top}, self._with(others))[0]
+    def compare(self, *others: Trace | StrPath, by_rank: bool = False, top: int | None = None) -> Result:
+        """Ranks this and other variants of a kernel by their time.
+
+        With no others, or by_rank, the traces are the ranks of one job, and it finds each kernel's slowest.
+        """
+        return self._analyse_all("compare", {"by_rank": by_rank or not others, "top": top}, self._with(others))[0]
 
     def _with(self, others: Iterable[Trace | StrPath]) -> list[Capture]:
         options = self._capture.options

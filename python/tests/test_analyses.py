@@ -1,6 +1,7 @@
 import json
 import pickle
 import re
+import shutil
 import subprocess
 from html.parser import HTMLParser
 from pathlib import Path
@@ -72,6 +73,15 @@ def test_diff_and_compare(demo: attkit.Trace, tuned: attkit.Trace) -> None:
     assert tuned.diff(demo.paths[0])["verdict"] == "slower"
     ranked = demo.compare(tuned).table("variants")["name"].to_pylist()
     assert ranked == [str(tuned.paths[0]), str(demo.paths[0])]
+
+
+def test_compare_finds_the_slowest_rank(demo: attkit.Trace, tuned: attkit.Trace, tmp_path: Path) -> None:
+    ranks = [shutil.copytree(t.paths[0], tmp_path / f"rank{i}") for i, t in enumerate([tuned, demo, tuned])]
+    first, *others = ranks
+    whole, by_paths = attkit.open(tmp_path), attkit.open(*ranks)
+    for skew in [whole.compare(), by_paths.compare(), attkit.open(first).compare(*others, by_rank=True)]:
+        assert Path(skew["kernels"][0]["slowest"]["process"]).parent == ranks[1]
+        assert skew.table("kernels_ranks").num_rows == 3
 
 
 def test_a_path_is_narrowed_like_the_trace_that_it_is_compared_with(demo: attkit.Trace) -> None:

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.dataset
 import pytest
 
 import attkit
@@ -28,6 +29,14 @@ def test_tables_are_mapped_and_cached(capture: Path, temporary: Path) -> None:
     assert trace.table("code") is code is again
     del trace
     assert max(instructions["stall"].to_pylist()) > 1000
+
+
+def test_parquet_dataset(demo: attkit.Trace, tmp_path: Path) -> None:
+    for rank in [0, 1, 0]:
+        dataset = demo.export(tmp_path / "dataset", format="parquet", run="baseline", host="node", rank=rank)
+    waves = pyarrow.dataset.dataset(dataset / "waves", partitioning="hive").to_table()
+    count = demo.table("waves").num_rows
+    assert sorted(waves["rank"].to_pylist()) == [0] * count + [1] * count
 
 
 def test_unknown_table(demo: attkit.Trace) -> None:
