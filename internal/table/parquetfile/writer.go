@@ -72,10 +72,10 @@ func newWriter(out io.Writer, s *table.Schema) (table.Writer, error) {
 			logical = schema.StringLogicalType{}
 			properties = append(properties, parquet.WithDictionaryFor(c.Name, true), parquet.WithStatsFor(c.Name, false))
 		}
-		// Ids repeat in long runs, which compression finds most quickly.
-		if c.Instant {
+		// Either halves the file, and costs no more time than compressing all eight bytes.
+		if c.Type == table.Int64 && (c.Key || c.Instant) {
 			properties = append(properties, parquet.WithEncodingFor(c.Name, parquet.Encodings.DeltaBinaryPacked))
-		} else if c.Type == table.Int64 && !c.Key {
+		} else if c.Type == table.Int64 {
 			properties = append(properties, parquet.WithDictionaryFor(c.Name, true))
 		}
 		var err error

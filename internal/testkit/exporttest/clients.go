@@ -36,6 +36,19 @@ func client(t testing.TB, pattern string) string {
 // nbconvert, or skips the test.
 func Python(t testing.TB) string { return client(t, "tools/bin/python") }
 
+// Spark returns a command that runs Python with pyspark, or skips the test. Spark runs in
+// local mode, and listens only on the loopback address.
+func Spark(t testing.TB, args ...string) *exec.Cmd {
+	python := client(t, "spark/bin/python")
+	command := exec.Command(python, args...)
+	command.Env = append(os.Environ(), "JAVA_HOME="+client(t, "spark/lib/jvm"), "PYSPARK_PYTHON="+python, "SPARK_LOCAL_DIRS="+t.TempDir(),
+		"SPARK_LOCAL_IP=127.0.0.1", "SPARK_LOCAL_HOSTNAME=127.0.0.1",
+		"PYSPARK_SUBMIT_ARGS=--master local[2] --driver-java-options '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC' --conf spark.ui.enabled=false "+
+			"--conf spark.driver.bindAddress=127.0.0.1 --conf spark.sql.shuffle.partitions=2 "+
+			"--conf spark.sql.sources.parallelPartitionDiscovery.threshold=1000 pyspark-shell")
+	return command
+}
+
 // Run returns a command's output, and fails the test if the command does.
 func Run(t testing.TB, command *exec.Cmd) string {
 	t.Helper()
