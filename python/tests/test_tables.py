@@ -32,8 +32,10 @@ def test_tables_are_mapped_and_cached(capture: Path, temporary: Path) -> None:
 
 
 def test_parquet_dataset(demo: attkit.Trace, tmp_path: Path) -> None:
-    for rank in [0, 1, 0]:
+    for rank in [0, 1]:
         dataset = demo.export(tmp_path / "dataset", format="parquet", run="baseline", host="node", rank=rank)
+    with pytest.warns(attkit.TraceNote, match="rank=0 was replaced"):
+        demo.export(dataset, format="parquet", run="baseline", host="node", rank=0)
     waves = pyarrow.dataset.dataset(dataset / "waves", partitioning="hive").to_table()
     count = demo.table("waves").num_rows
     assert sorted(waves["rank"].to_pylist()) == [0] * count + [1] * count
