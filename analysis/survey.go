@@ -190,7 +190,7 @@ type streamSurveyor struct {
 
 func (s *streamSurveyor) add(b *record.Batch) {
 	for i := range b.Dispatches {
-		s.lanes[int(b.Dispatches[i].Kernel)] = int(b.Dispatches[i].WaveSize)
+		s.lanes[int(b.Dispatches[i].Kernel)] = b.Dispatches[i].WaveSize
 	}
 	if s.observe != nil {
 		s.observe(b)

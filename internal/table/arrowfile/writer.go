@@ -1,5 +1,5 @@
-// Package arrowfile writes and reads tables as Arrow IPC files. It is the only
-// package that imports the Arrow library.
+// Package arrowfile writes and reads tables as Arrow IPC files. Only it and
+// parquetfile import the Arrow library.
 package arrowfile
 
 import (

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -101,4 +102,27 @@ func TestAFailedWriteIsReportedWhereverItIs(t *testing.T) {
 		_, err := fill(t, &room, 100)
 		assert.ErrorIs(t, err, io.ErrShortWrite)
 	}
+}
+
+func TestRowGroupsAreNotKept(t *testing.T) {
+	w, err := parquetfile.Format().NewWriter(io.Discard, &table.Schema{Name: "test", Columns: schema.Columns[:2]})
+	require.NoError(t, err)
+	values := make([]int64, 1<<18)
+	for i := range values {
+		values[i] = int64(i * i % 1009)
+	}
+	heapAfter := func(groups int) int64 {
+		for range groups {
+			require.NoError(t, w.Write(&table.Chunk{Rows: len(values), Vectors: []table.Vector{{Int64s: values}, {Int64s: values}}}))
+		}
+		runtime.GC()
+		runtime.GC() // which empties the library's pools
+		var stats runtime.MemStats
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	// The first groups also make the compressors. After them only the footer grows.
+	early := heapAfter(6)
+	assert.Less(t, heapAfter(20)-early, int64(200<<10))
+	require.NoError(t, w.Close())
 }
