@@ -43,7 +43,7 @@ type ranCode struct {
 
 // CodeFacts describes one execution of a static instruction by a wave.
 type CodeFacts struct {
-	// Class is that of [Hotspot], so a wait has the class of what it mostly waited for.
+	// Class is that of [Instruction], so a wait has the class of what it mostly waited for.
 	// For a wait that never ran it is [ClassUnknown].
 	Class Class
 	Wait  bool
@@ -54,6 +54,9 @@ type CodeFacts struct {
 	// other instructions, and where they are unknown.
 	MatrixCycles, FLOPs, Bytes int64
 	DataType                   string
+	// VectorFLOPs is the floating-point additions and multiplications of a vector ALU instruction
+	// with every lane active.
+	VectorFLOPs int64
 }
 
 // SurveyOf decodes a trace once. observe, if set, is called for each stream in order, and
@@ -137,12 +140,16 @@ func (s *Survey) Facts(process string, object *addresstable.Object, code record.
 		}
 	}
 	facts := CodeFacts{Class: ran.class, Wait: kind == wavetime.KindWait, Loop: ran.loop}
+	lanes := cmp.Or(int(ran.lanes), lanesAt(object, code))
+	if kind == wavetime.KindVALU && object != nil {
+		facts.VectorFLOPs = int64(work.LaneFLOPs(object.Text(code.Address.PC)) * lanes)
+	}
 	switch kind.Class() {
 	case wavetime.Matrix:
 		facts.MatrixCycles = int64(ran.pipeCycles)
 		facts.FLOPs, facts.DataType = work.Matrix(inst)
 	case wavetime.VectorMemory, wavetime.LDS:
-		facts.Bytes = int64(work.LaneBytes(inst) * cmp.Or(int(ran.lanes), lanesAt(object, code)))
+		facts.Bytes = int64(work.LaneBytes(inst) * lanes)
 	}
 	return facts
 }

@@ -2,6 +2,7 @@ package export_test
 
 import (
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -201,4 +202,16 @@ func TestATimelineJoinsTheCodeOfItsOwnProcess(t *testing.T) {
 	for i, id := range rows["code"] {
 		assert.Equal(t, []any{rows["pc"][i], trace.Dispatches()[1].Process}, []any{code["pc"][number(id)-1], code["process"][number(id)-1]})
 	}
+}
+
+// The kernel multiplies matrices of 1024 squared, and each of its lanes makes 4 by 4 sums.
+func TestVectorFLOPsOfARealGEMM(t *testing.T) {
+	trace := exporttest.Open(t, att.Options{Kernel: regexp.MustCompile("^r_")}, corpus.Case(t, "gfx1200-large-gemm"))
+	f := exportTables(t, trace, export.Selection{})
+	each, flops := f.table("code")["vector_flops"], int64(0)
+	for _, id := range f.table("instructions")["code"] {
+		flops += number(each[number(id)-1])
+	}
+	const lanes = 32
+	assert.EqualValues(t, len(f.table("waves")["wave"])*lanes*4*4*1024*2, flops)
 }

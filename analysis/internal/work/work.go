@@ -33,6 +33,32 @@ func Matrix(inst *isa.Inst) (operations int64, dataType string) {
 	return 2 * m * n * k * blocks, dataType
 }
 
+var vectorName = regexp.MustCompile(`^v_(dual_|pk_)?(?:(add|sub|subrev|mul)|(fma|fmac|fmaak|fmamk|mad|mac|madak|madmk)|dot([24])(?:c|acc)?)` +
+	`(?:_legacy|_dx9_zero|_mix|_mixlo|_mixhi)?_(?:f16|bf16|f32|f64)(?:_|$)`)
+
+// LaneFLOPs returns the floating-point additions and multiplications that each lane of a vector ALU
+// instruction does. It takes the text, since a dual instruction has two opcodes.
+func LaneFLOPs(text string) (operations int) {
+	for half := range strings.SplitSeq(text, "::") {
+		mnemonic, _, _ := strings.Cut(strings.TrimSpace(half), " ")
+		parts := vectorName.FindStringSubmatch(mnemonic)
+		if parts == nil {
+			continue
+		}
+		own := 2
+		if terms, err := strconv.Atoi(parts[4]); err == nil {
+			own *= terms
+		} else if parts[2] != "" {
+			own = 1
+		}
+		if parts[1] == "pk_" {
+			own *= 2
+		}
+		operations += own
+	}
+	return operations
+}
+
 var widths = map[string]int{
 	"byte": 1, "ubyte": 1, "sbyte": 1, "b8": 1, "u8": 1, "i8": 1,
 	"short": 2, "ushort": 2, "sshort": 2, "b16": 2, "u16": 2, "i16": 2,

@@ -41,3 +41,14 @@ func TestLaneBytes(t *testing.T) {
 		assert.Equal(t, want, LaneBytes(parse(t, text)), text)
 	}
 }
+
+func TestLaneFLOPs(t *testing.T) {
+	for text, want := range map[string]int{
+		"v_add_f32_e32 v0, v1, v2": 1, "v_fmac_f64_e32 v[0:1], v[2:3], v[4:5]": 2, "v_pk_fma_f32 v[0:1], v[2:3], v[4:5], v[6:7]": 4,
+		"v_dual_fmac_f32 v0, v1, v2 :: v_dual_mul_f32 v3, v4, v5": 3, "v_dual_mov_b32 v0, v1 :: v_dual_fmac_f32 v3, v4, v5": 2,
+		"v_dot2c_f32_f16_e32 v0, v1, v2": 4, "v_dot4_f32_fp8_bf8 v0, v1, v2, v3": 8, "v_fma_mix_f32 v0, v1, v2, v3": 2,
+		"v_add_u32_e32 v0, v1, v2": 0, "v_dot4_i32_i8 v0, v1, v2, v3": 0, "v_max_f32_e32 v0, v1, v2": 0, "s_add_f32 s0, s1, s2": 0,
+	} {
+		assert.Equal(t, want, LaneFLOPs(text), text)
+	}
+}

@@ -132,7 +132,7 @@ func (e *exporter) addCode(id int32, at walk.Location, inst isa.Inst) {
 		row.IntIf(header != 0, int64(header)).Int(int64(facts.Loop.Depth))
 	}
 	row.IntIf(facts.MatrixCycles != 0, facts.MatrixCycles).IntIf(facts.FLOPs != 0, facts.FLOPs).StringOrNull(facts.DataType).
-		IntIf(facts.Bytes != 0, facts.Bytes).End()
+		IntIf(facts.Bytes != 0, facts.Bytes).IntIf(facts.VectorFLOPs != 0, facts.VectorFLOPs).End()
 }
 
 func (e *exporter) addDiagnostics(list []att.Diagnostic) {
