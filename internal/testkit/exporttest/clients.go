@@ -36,6 +36,22 @@ func client(t testing.TB, pattern string) string {
 // nbconvert, or skips the test.
 func Python(t testing.TB) string { return client(t, "tools/bin/python") }
 
+// Pytest returns the pytest of that interpreter, or skips the test.
+func Pytest(t testing.TB) string { return client(t, "tools/bin/pytest") }
+
+// Spark returns a command that runs Python with pyspark, or skips the test. Spark runs in
+// local mode, and listens only on the loopback address.
+func Spark(t testing.TB, args ...string) *exec.Cmd {
+	python := client(t, "spark/bin/python")
+	command := exec.Command(python, args...)
+	command.Env = append(os.Environ(), "JAVA_HOME="+client(t, "spark/lib/jvm"), "PYSPARK_PYTHON="+python, "SPARK_LOCAL_DIRS="+t.TempDir(),
+		"SPARK_LOCAL_IP=127.0.0.1", "SPARK_LOCAL_HOSTNAME=127.0.0.1",
+		"PYSPARK_SUBMIT_ARGS=--master local[2] --driver-java-options '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC' --conf spark.ui.enabled=false "+
+			"--conf spark.driver.bindAddress=127.0.0.1 --conf spark.sql.shuffle.partitions=2 "+
+			"--conf spark.sql.sources.parallelPartitionDiscovery.threshold=1000 pyspark-shell")
+	return command
+}
+
 // Run returns a command's output, and fails the test if the command does.
 func Run(t testing.TB, command *exec.Cmd) string {
 	t.Helper()
@@ -44,6 +60,17 @@ func Run(t testing.TB, command *exec.Cmd) string {
 	out, err := command.Output()
 	require.NoError(t, err, "%s\n%s", command.Args[0], stderr.String())
 	return string(out)
+}
+
+// WatchSources lists every folder of the module. go test does not see what another
+// process compiles, and would otherwise replay a cached pass after a change.
+func WatchSources(t testing.TB, moduleRoot string) {
+	require.NoError(t, filepath.WalkDir(moduleRoot, func(_ string, entry os.DirEntry, err error) error {
+		if err == nil && (entry.Name() == ".git" && entry.IsDir() || entry.Name() == "node_modules") {
+			return filepath.SkipDir
+		}
+		return err
+	}))
 }
 
 // Rows are the result of a query. A cell is nil, int64, float64 or string.
