@@ -65,6 +65,16 @@ func classDeltas(sums [wavetime.NumClasses]float64, divisor float64) []ClassDelt
 	return deltas
 }
 
+func bySite(sums []float64) iter.Seq2[wavetime.SiteID, float64] {
+	return func(yield func(wavetime.SiteID, float64) bool) {
+		for id, sum := range sums {
+			if !yield(wavetime.SiteID(id), sum) {
+				return
+			}
+		}
+	}
+}
+
 // siteDeltas lists the few instructions that rose most.
 func (k *kernel) siteDeltas(sums iter.Seq2[wavetime.SiteID, float64], divisor float64) []SiteDelta {
 	type rise struct {

@@ -212,7 +212,7 @@ func (k *KernelSkew) addExtraCycles(slowest, typical *rankKernel) {
 			sites[id] = beyondNoise(typical.noise.Site(counterpart), slowest.noise.Site(id))
 		}
 	}
-	k.Sites = slowest.siteDeltas(sites, 1)
+	k.Sites = slowest.siteDeltas(bySite(sites), 1)
 }
 
 func (k *KernelSkew) addWarnings(slowest, typical *rankKernel, peers int) {

@@ -91,14 +91,6 @@ func (p *waveProfile) add(k *kernel, w *keptWave, weight float64) {
 	}
 }
 
-func (p *waveProfile) bySite(yield func(wavetime.SiteID, float64) bool) {
-	for id, cycles := range p.sites {
-		if !yield(wavetime.SiteID(id), cycles) {
-			return
-		}
-	}
-}
-
 // typicalWave returns the median of some waves, and the profile of a typical wave that
 // lives as long. Any one wave has quirks, such as being the last to every barrier.
 func (k *kernel) typicalWave(waves []*keptWave) (median *keptWave, typical *waveProfile) {
@@ -128,5 +120,5 @@ func (k *kernel) compareWaves(slow, median *keptWave, typical *waveProfile) Slow
 		excess.sites[id] = -cycles
 	}
 	excess.add(k, slow, 1)
-	return SlowWave{slow.WaveRef, slow.Lifetime - median.Lifetime, classDeltas(excess.classes, 1), k.siteDeltas(excess.bySite, 1)}
+	return SlowWave{slow.WaveRef, slow.Lifetime - median.Lifetime, classDeltas(excess.classes, 1), k.siteDeltas(bySite(excess.sites), 1)}
 }
