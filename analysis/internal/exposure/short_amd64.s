@@ -9,7 +9,8 @@
 // func resolveShortAssembly(page *pipes.Page, first int64, steps []wavetime.Step, sites []Hidden, start int64) int
 TEXT ·resolveShortAssembly(SB), NOSPLIT, $0-80
 	MOVQ   steps_base+16(FP), SI
-	IMUL3Q $const_stepSize, steps_len+24(FP), R8
+	MOVQ   steps_len+24(FP), R8
+	SHLQ   $5, R8
 	ADDQ   SI, R8
 	MOVQ   start+64(FP), R9
 	MOVQ   sites_base+40(FP), R14
