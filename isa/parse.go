@@ -8,6 +8,7 @@ import (
 	"sort"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/attkit/attkit/isa/internal/encoding"
 )
@@ -86,18 +87,13 @@ func findMnemonic(t Target, mnemonic string) (f encoding.Format, opcode int, ok 
 		return 0, 0, false
 	}
 	first := sort.Search(len(meanings), func(i int) bool { return meanings[i].mnemonic >= mnemonic })
-	end := first
-	for end < len(meanings) && meanings[end].mnemonic == mnemonic {
-		end++
-	}
-	for f, all := range &slots[t] {
-		for opcode, s := range all {
-			if first <= int(s.meaning) && int(s.meaning) < end {
-				return encoding.Format(f), opcode, true
-			}
+	var found place
+	for i, places := first, placesOfMeanings[t](); i < len(meanings) && meanings[i].mnemonic == mnemonic; i++ {
+		if at := places[i]; at.order != 0 && (found.order == 0 || at.order < found.order) {
+			found = at
 		}
 	}
-	return 0, 0, false
+	return found.format, int(found.opcode), found.order != 0
 }
 
 var simm16 = encoding.Bits{Low: 0, Width: 16}
@@ -158,3 +154,29 @@ func lastNumber(args []string) (uint32, bool) {
 	n, err := strconv.ParseInt(args[len(args)-1], 0, 32)
 	return uint32(n), err == nil && math.MinInt16 <= n && n <= math.MaxUint16
 }
+
+// A place is the first opcode of a target that has some meaning. order counts the opcodes of all
+// formats from 1, and is 0 if there is none.
+type place struct {
+	order  int32
+	opcode uint16
+	format encoding.Format
+}
+
+// placesOfMeanings has, for each target, the place of each of meanings.
+var placesOfMeanings = func() (tables [numTargets]func() []place) {
+	for t := range tables {
+		tables[t] = sync.OnceValue(func() []place {
+			places, order := make([]place, len(meanings)), int32(0)
+			for f, all := range &slots[t] {
+				for opcode, s := range all {
+					if order++; places[s.meaning].order == 0 {
+						places[s.meaning] = place{order, uint16(opcode), encoding.Format(f)}
+					}
+				}
+			}
+			return places
+		})
+	}
+	return tables
+}()

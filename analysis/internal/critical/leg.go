@@ -22,7 +22,8 @@ type leg struct {
 }
 
 func (l *leg) reset(begin int64, barrier wavetime.SiteID) {
-	*l = leg{begin: begin, end: begin, barrier: barrier, steps: l.steps[:0], listedTo: begin, rest: l.rest[:0], timesOnly: l.timesOnly}
+	l.begin, l.end, l.listedTo, l.barrier, l.next = begin, begin, begin, barrier, 0
+	l.steps, l.sites, l.rest = l.steps[:0], 0, l.rest[:0]
 }
 
 // add takes steps that each have one class, of a kernel with a number of sites.
