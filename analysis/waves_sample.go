@@ -120,5 +120,5 @@ func (k *kernel) compareWaves(slow, median *keptWave, typical *waveProfile) Slow
 		excess.sites[id] = -cycles
 	}
 	excess.add(k, slow, 1)
-	return SlowWave{slow.WaveRef, slow.Lifetime - median.Lifetime, classDeltas(excess.classes, 1), k.siteDeltas(excess.sites, 1)}
+	return SlowWave{slow.WaveRef, slow.Lifetime - median.Lifetime, classDeltas(excess.classes, 1), k.siteDeltas(bySite(excess.sites), 1)}
 }
