@@ -119,7 +119,7 @@ func (c *Clock) AtEach(nanoseconds, times []int64) {
 // round is math.Round at a fraction of its cost.
 func round(x float64) int64 {
 	whole := int64(x)
-	return whole + int64(2*(x-float64(whole)))
+	return whole + int64(2*(float64(x)-float64(whole)))
 }
 
 // GHz returns the shader clock's mean rate over a range of cycles, from the samples

@@ -10,10 +10,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/attkit/attkit/internal/testkit/exporttest"
+	"github.com/attkit/attkit/internal/testkit/runner"
 )
 
 // The package's own tests run against a wheel that pip installed, away from the checkout.
 func TestPythonPackage(t *testing.T) {
+	if runner.Emulator() != "" {
+		t.Skip("this machine's Python cannot run the wheel of an emulated processor")
+	}
 	python := filepath.Join(filepath.Dir(exporttest.Pytest(t)), "python")
 	dir, repository := t.TempDir(), os.DirFS("../..")
 	run := func(command ...string) {

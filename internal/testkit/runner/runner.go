@@ -10,9 +10,12 @@ import (
 	"os/exec"
 )
 
+// Emulator returns the emulator's name, or "" if the test runs natively.
+func Emulator() string { return os.Getenv("ATT_TEST_EXEC") }
+
 // Command is exec.CommandContext, through the emulator if there is one.
 func Command(ctx context.Context, program string, args ...string) *exec.Cmd {
-	if emulator := os.Getenv("ATT_TEST_EXEC"); emulator != "" {
+	if emulator := Emulator(); emulator != "" {
 		return exec.CommandContext(ctx, emulator, append([]string{program}, args...)...)
 	}
 	return exec.CommandContext(ctx, program, args...)
