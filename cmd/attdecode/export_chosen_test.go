@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"testing"
@@ -8,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/attkit/attkit/export/arrow"
 	"github.com/attkit/attkit/internal/testkit/exporttest"
 )
 
@@ -34,4 +36,19 @@ func TestExportChosenTables(t *testing.T) {
 	status, printed := exportLine(t, "export --tables wave -o some", input)
 	assert.Equal(t, exitUsage, status)
 	assert.Contains(t, printed, `--tables "wave" is none of`)
+}
+
+func TestEachTableAloneIsThatOfAWholeExport(t *testing.T) {
+	for _, input := range []string{exporttest.Eventful(t), saveDemo(t)} {
+		t.Chdir(t.TempDir())
+		exportLine(t, "export -o all", input)
+		for _, name := range arrow.Tables() {
+			exportLine(t, "export --tables "+name+" -o one", input)
+			want, err := os.ReadFile(filepath.Join("all", name+".arrow"))
+			require.NoError(t, err)
+			got, err := os.ReadFile(filepath.Join("one", name+".arrow"))
+			require.NoError(t, err)
+			assert.True(t, bytes.Equal(want, got), name)
+		}
+	}
 }

@@ -70,7 +70,7 @@ type line struct {
 	ticks, rate    float64
 }
 
-func (l line) at(time int64) float64 {
+func (l *line) at(time int64) float64 {
 	// The conversion keeps the product from being fused, which would vary by machine.
 	return l.ticks + float64(l.rate*float64(time-l.time))
 }
@@ -92,7 +92,10 @@ func (c *Clock) lineAt(time int64) line {
 }
 
 // ticks returns the constant-rate clock at a time, counted from base.
-func (c *Clock) ticks(time int64) float64 { return c.lineAt(time).at(time) }
+func (c *Clock) ticks(time int64) float64 {
+	l := c.lineAt(time)
+	return l.at(time)
+}
 
 // At returns the nanoseconds from its group's zero to a time in cycles. A clock that
 // has not been aligned returns the cycles. At is not safe for concurrent use.
@@ -105,21 +108,28 @@ func (c *Clock) At(time int64) int64 {
 
 // AtEach stores what [Clock.At] returns for each of some times. The clock must be aligned.
 func (c *Clock) AtEach(nanoseconds, times []int64) {
-	var l line
+	for done := 0; done < len(times); {
+		done += c.atEachOn(c.lineAt(times[done]), nanoseconds[done:], times[done:])
+	}
+}
+
+// atEachOn converts the first time and those after it that are on the same line, and counts them.
+func (c *Clock) atEachOn(l line, nanoseconds, times []int64) int {
 	nanoseconds = nanoseconds[:len(times)]
 	origin, scale := c.origin, 1e9/float64(c.Hz)
 	for i, time := range times {
-		if time < l.from || time >= l.to {
-			l = c.lineAt(time)
+		if (time < l.from || time >= l.to) && i > 0 {
+			return i
 		}
 		nanoseconds[i] = round((l.at(time) - origin) * scale)
 	}
+	return len(times)
 }
 
 // round is math.Round at a fraction of its cost.
 func round(x float64) int64 {
-	whole := int64(x)
-	return whole + int64(2*(float64(x)-float64(whole)))
+	const underHalf = 0.49999999999999994 // with 0.5, the sum for this very number would round up
+	return int64(float64(x) + math.Copysign(underHalf, x))
 }
 
 // GHz returns the shader clock's mean rate over a range of cycles, from the samples

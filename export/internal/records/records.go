@@ -38,7 +38,7 @@ func Write(ctx context.Context, trace *att.Trace, dir string, format table.Forma
 		}
 		tables = append(tables, builder)
 	}
-	source, err := Prepare(ctx, trace)
+	source, err := Prepare(ctx, trace, only...)
 	if err != nil {
 		return nil, err
 	}
@@ -56,21 +56,36 @@ func Write(ctx context.Context, trace *att.Trace, dir string, format table.Forma
 // loops and its clocks.
 type Source struct {
 	trace  *att.Trace
+	chosen chosen
+	// survey is nil if no chosen table has loops.
 	survey *analysis.Survey
 	clocks clocks
 }
 
-// Prepare decodes a trace once.
-func Prepare(ctx context.Context, trace *att.Trace) (*Source, error) {
+// Prepare decodes a trace once. If only names tables, [Source.Fill] may leave the others empty.
+func Prepare(ctx context.Context, trace *att.Trace, only ...string) (s *Source, err error) {
 	streams := trace.Streams()
-	s := &Source{trace: trace, clocks: make(clocks, len(streams))}
-	var err error
-	if s.survey, err = analysis.SurveyOf(ctx, trace, s.clocks.observe); err != nil {
+	s = &Source{trace: trace, chosen: only, clocks: make(clocks, len(streams))}
+	if s.chosen.has("code") || s.chosen.has("iterations") {
+		s.survey, err = analysis.SurveyOf(ctx, trace, s.clocks.observe)
+	} else {
+		err = trace.Accumulate(ctx, func(stream *att.Stream) att.Accumulator { return observer(s.clocks.observe(stream)) })
+	}
+	if err != nil {
 		return nil, err
 	}
 	s.clocks.align(streams)
 	return s, nil
 }
+
+type observer func(*record.Batch)
+
+func (o observer) Add(b *record.Batch) error {
+	o(b)
+	return nil
+}
+
+func (observer) Merge() error { return nil }
 
 // Fill gives the rows of some streams, or with nil of all, to a builder for each of
 // [Schemas], and closes those. The ids are as if the trace had no other streams.
@@ -84,8 +99,10 @@ func (s *Source) Fill(ctx context.Context, tables []*table.Builder, streams []*a
 	if err != nil {
 		return nil, err
 	}
-	for i, c := range listed {
-		e.addCode(int32(i+1), c.at, c.inst)
+	if s.chosen.has("code") {
+		for i, c := range listed {
+			e.addCode(int32(i+1), c.at, c.inst)
+		}
 	}
 	findings = slices.DeleteFunc(findings, func(d att.Diagnostic) bool {
 		return streams != nil && d.Dispatch != nil && !slices.Contains(streams, d.Dispatch.Streams[0])
@@ -129,7 +146,10 @@ func (e *exporter) add(p *walk.Piece) error {
 	}
 	e.ids.Enter(s, b)
 	e.ids.NumberKernels(b)
-	e.cutter.Add(b)
+	if e.chosen.has("iterations") {
+		e.cutter.Add(b)
+	}
+	withInstructions, withStates := e.chosen.has("instructions"), e.chosen.has("wave_states")
 	e.addEngineRecords(s, b)
 	for i := range b.Waves {
 		w := &b.Waves[i]
@@ -137,8 +157,12 @@ func (e *exporter) add(p *walk.Piece) error {
 		if id > math.MaxInt32 {
 			return errors.New("the trace has more than 2^31 detailed waves; export it in parts with --dispatch or --se")
 		}
-		e.addInstructions(int32(id), w.Instructions)
-		e.addStates(int32(id), w.States)
+		if withInstructions {
+			e.addInstructions(int32(id), w.Instructions)
+		}
+		if withStates {
+			e.addStates(int32(id), w.States)
+		}
 		if w.Last {
 			e.addWave(id, s, w)
 		}

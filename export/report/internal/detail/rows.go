@@ -71,28 +71,49 @@ func (r *rows) clone() rows {
 	return c
 }
 
-// add takes a column at a time, so that each loop's state fits the registers.
 func (r *rows) add(instructions []record.Instruction) {
-	r.count += int64(len(instructions))
-	keys, key := r.keys, r.lastKey
-	for i := range instructions {
-		next := keyOf(&instructions[i])
-		keys, key = binary.AppendVarint(keys, next-key), next
+	for len(instructions) > 0 {
+		n := r.addShort(instructions)
+		if n < len(instructions) {
+			r.addOne(&instructions[n])
+			n++
+		}
+		instructions = instructions[n:]
 	}
-	gaps, end, earliest, latest := r.gaps, r.lastEnd, r.span[0], r.span[1]
-	for i := range instructions {
-		in := &instructions[i]
-		gaps, end = binary.AppendVarint(gaps, in.Time-end), in.End()
-		earliest, latest = min(earliest, end), max(latest, in.Time)
-	}
-	stalls, issues := r.stalls, r.issues
-	for i := range instructions {
-		in := &instructions[i]
-		stalls, issues = binary.AppendVarint(stalls, in.Stall), binary.AppendVarint(issues, in.Duration-in.Stall)
-	}
-	r.keys, r.gaps, r.stalls, r.issues = keys, gaps, stalls, issues
-	r.lastKey, r.lastEnd, r.span = key, end, window{earliest, latest}
 }
+
+func (r *rows) addOne(in *record.Instruction) {
+	r.keys.add(keyOf(in) - r.lastKey)
+	r.gaps.add(in.Time - r.lastEnd)
+	r.stalls.add(in.Stall)
+	r.issues.add(in.Duration - in.Stall)
+	r.count, r.lastKey, r.lastEnd = r.count+1, keyOf(in), in.End()
+	r.span = window{min(r.span[0], in.End()), max(r.span[1], in.Time)}
+}
+
+// addShort adds the leading instructions whose four values take a byte each, and counts them.
+func (r *rows) addShort(instructions []record.Instruction) int {
+	var columns [4][256]byte
+	instructions = instructions[:min(len(instructions), len(columns[0]))]
+	key, end, span, n := r.lastKey, r.lastEnd, r.span, 0
+	for ; n < len(instructions); n++ {
+		in := &instructions[n]
+		step, gap, stall, issue := zigzag(keyOf(in)-key), zigzag(in.Time-end), zigzag(in.Stall), zigzag(in.Duration-in.Stall)
+		if step|gap|stall|issue >= 0x80 {
+			break
+		}
+		at := uint8(n)
+		columns[0][at], columns[1][at], columns[2][at], columns[3][at] = byte(step), byte(gap), byte(stall), byte(issue)
+		key, end = keyOf(in), in.End()
+		span[0], span[1] = min(span[0], end), max(span[1], in.Time)
+	}
+	r.keys, r.gaps = append(r.keys, columns[0][:n]...), append(r.gaps, columns[1][:n]...)
+	r.stalls, r.issues = append(r.stalls, columns[2][:n]...), append(r.issues, columns[3][:n]...)
+	r.count, r.lastKey, r.lastEnd, r.span = r.count+int64(n), key, end, span
+	return n
+}
+
+func zigzag(value int64) uint64 { return uint64(value<<1 ^ value>>63) }
 
 func (r *rows) addCauses(row int64, causes []cause) {
 	for _, c := range causes {
