@@ -19,7 +19,7 @@ var everyCommand = []string{
 	"", "explain", "explain --full", "hotspots", "annotate", "loops", "waits", "memory", "registers", "occupancy", "waves", "counters", "markers",
 	"diff IN", "report -o OUT", arrowExport,
 	"export --format packed-occupancy -o OUT", "export --format pprof -o OUT", "export --format perfetto -o OUT",
-	"export --format json -o OUT", "export --format csv -o OUT", "export --format viewer -o OUT",
+	"export --format parquet -o OUT", "export --format json -o OUT", "export --format csv -o OUT", "export --format viewer -o OUT",
 }
 
 // decode gives each command a row and each case a column. A case's programs take turns.
