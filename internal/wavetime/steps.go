@@ -99,20 +99,21 @@ func (l *StepList) All() iter.Seq2[int64, Step] {
 	}
 }
 
-// Pieces yields all steps, in order. It needs the causes of waits: see [Stream.SkipWaits].
-func (l *StepList) Pieces() iter.Seq[Piece] {
-	return func(yield func(Piece) bool) {
+// Pieces yields all steps, in order, in one Piece that it reuses. It needs the causes of waits: see [Stream.SkipWaits].
+func (l *StepList) Pieces() iter.Seq[*Piece] {
+	return func(yield func(*Piece) bool) {
+		var p Piece
 		start, splits := l.Start, l.Splits
 		for n, from := range l.leads {
 			to := len(l.Steps)
 			if n+1 < len(l.leads) {
 				to = int(l.leads[n+1])
 			}
-			p := Piece{Start: start, Lead: &l.Steps[from], Plain: l.Steps[from+1 : to]}
+			p.Start, p.Lead, p.Split, p.Plain = start, &l.Steps[from], nil, l.Steps[from+1:to]
 			if p.Lead.Class == NumClasses {
 				p.Split, splits = &splits[0], splits[1:]
 			}
-			if !yield(p) {
+			if !yield(&p) {
 				return
 			}
 			start = l.Steps[to-1].End

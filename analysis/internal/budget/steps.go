@@ -1,15 +1,19 @@
 package budget
 
-import "github.com/attkit/attkit/internal/wavetime"
+import (
+	"math/bits"
+
+	"github.com/attkit/attkit/internal/wavetime"
+)
 
 // markSteps marks steps that each have one class.
 func (t *timeline) markSteps(steps []wavetime.Step, sites []wavetime.Site) {
 	for len(steps) > 0 {
 		st := &steps[0]
 		t.markStep(st, sites)
-		if steps = steps[1:]; len(steps) > 0 && steps[0].Pipe != wavetime.PipeMatrix {
+		if steps = steps[1:]; len(steps) > 0 {
 			if p := t.page(st.End); p != nil {
-				steps = steps[p.markShort(st.End&^(pageCycles-1), steps):]
+				steps = steps[p.markShort(st.End&^(pageCycles-1), steps, sites):]
 			}
 		}
 	}
@@ -24,15 +28,18 @@ func (t *timeline) markStep(st *wavetime.Step, sites []wavetime.Site) {
 	t.mark(waitRows[st.Class], st.Begin, issue)
 }
 
-// markShort is markStep for the leading steps that are short, need no matrix pipe and lie in the page,
+// markShort is markStep for the leading steps that are short and lie in the page,
 // which begins at a time. It returns how many there were.
 //
 //go:noinline
-func (p *page) markShort(first int64, steps []wavetime.Step) int {
+func (p *page) markShort(first int64, steps []wavetime.Step, sites []wavetime.Site) int {
 	for i := range steps {
 		st := &steps[i]
 		begin, end := uint64(st.Begin-first), uint64(st.End-first)
-		if begin|end >= pageCycles || end-begin >= 64 || st.Pipe == wavetime.PipeMatrix {
+		if begin|end >= pageCycles || end-begin >= 64 {
+			return i
+		}
+		if st.Pipe == wavetime.PipeMatrix && !p.queueShort(uint64(st.Issued-first), uint64(max(sites[st.Site].PipeCycles, 1))) {
 			return i
 		}
 		if st.Issued > st.Begin || st.Pipe == wavetime.NoPipe {
@@ -53,4 +60,20 @@ func markBits(row *[pageWords]uint64, begin, end uint64) {
 		begun = 1
 	}
 	row[end/64%pageWords] |= ended - begun
+}
+
+// queueShort is timeline.queue for the matrix row, if the cycles can follow its backlog in one
+// piece, within a word's length of begin. It reports whether they could.
+func (p *page) queueShort(begin, cycles uint64) bool {
+	if begin >= pageCycles-64 {
+		return false
+	}
+	row := &p.rows[Matrix]
+	taken := row[begin/64]>>(begin&63) | row[begin/64+1]<<1<<(^begin&63)
+	backlog := uint64(bits.TrailingZeros64(^taken))
+	if backlog+cycles >= 64 || taken>>backlog&(1<<cycles-1) != 0 {
+		return false
+	}
+	markBits(row, begin+backlog, begin+backlog+cycles)
+	return true
 }

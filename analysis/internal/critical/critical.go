@@ -106,17 +106,18 @@ func (t *Tracker) AddPart(w *wavetime.Wave, part *record.Wave, list *wavetime.St
 		m.earlyBelow, m.group.working = 0, m.group.working || w.Executed > 0
 	}
 	for p := range list.Pieces() {
-		switch st := *p.Lead; {
+		switch st := p.Lead; {
 		case p.Split != nil:
-			m.current.addSplit(st, p.Split, len(sites))
-		case w.Kernel.IsBarrier(&st):
-			st.End, m.current.next = st.Begin, st.Site
-			m.current.add([]wavetime.Step{st}, len(sites))
-			m.done, m.current = append(m.done, m.current), t.newLeg(p.Lead.End, st.Site)
+			m.current.addSplit(*st, p.Split, len(sites))
+		case w.Kernel.IsBarrier(st):
+			arrival := []wavetime.Step{*st}
+			arrival[0].End, m.current.next = st.Begin, st.Site
+			m.current.add(arrival, len(sites))
+			m.done, m.current = append(m.done, m.current), t.newLeg(st.End, st.Site)
 		case st.Extra && m.current.end == m.current.begin: // the rest of that barrier
 			m.current.reset(st.End, m.current.barrier)
 		default:
-			m.current.add([]wavetime.Step{st}, len(sites))
+			m.current.add([]wavetime.Step{*st}, len(sites))
 		}
 		m.current.add(p.Plain, len(sites))
 	}

@@ -2,18 +2,17 @@ package results
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/attkit/attkit/internal/files"
 )
 
 const toolKey = "rocprofiler-sdk-tool"
-
-// maxDepth bounds the nesting of the objects that are walked key by key.
-const maxDepth = 64
 
 var (
 	errCutOff    = errors.New("it ends early")
@@ -25,7 +24,7 @@ var (
 
 func (r *reader) readJSON(content io.Reader) error {
 	j := &jsonFile{content: files.TextReader(content)}
-	j.decoder = json.NewDecoder(j)
+	j.decoder = jsontext.NewDecoder(j, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	launches := each(j, func(record struct {
 		Info launch `json:"dispatch_info"`
 	}) error {
@@ -37,7 +36,7 @@ func (r *reader) readJSON(content io.Reader) error {
 	pending["buffer_records"] = func() error {
 		return j.members(func(key string) error {
 			if key != "kernel_dispatch" {
-				return j.skip(0)
+				return j.decoder.SkipValue()
 			}
 			if err := launches(); err != nil || len(pending) > 0 {
 				return err
@@ -48,26 +47,27 @@ func (r *reader) readJSON(content io.Reader) error {
 	section := func(key string) error {
 		read := pending[key]
 		if delete(pending, key); read == nil {
-			return j.skip(0)
+			return j.decoder.SkipValue()
 		}
 		return read()
 	}
 	return j.explain(j.members(func(key string) error {
 		if key != toolKey {
-			return j.skip(0)
+			return j.decoder.SkipValue()
 		}
 		// rocprofv3 writes one run.
-		if err := cmp.Or(j.expect('['), r.beginRun()); err != nil || !j.decoder.More() {
+		if err := cmp.Or(j.expect('['), r.beginRun()); err != nil || j.decoder.PeekKind() == ']' {
 			return cmp.Or(err, errEnough)
 		}
 		return cmp.Or(j.members(section), errEnough)
 	}))
 }
 
-// A jsonFile is read one element of an array at a time, so its length costs no memory.
+// A jsonFile is read one element of an array at a time, so its length costs no memory. Even a
+// short trace has megabytes of it, at which encoding/json would take longer than the trace.
 type jsonFile struct {
 	content io.Reader
-	decoder *json.Decoder
+	decoder *jsontext.Decoder
 	read    int64
 }
 
@@ -81,17 +81,17 @@ func (j *jsonFile) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (j *jsonFile) expect(delimiter json.Delim) error {
-	token, err := j.decoder.Token()
-	if err == nil && token != delimiter {
+func (j *jsonFile) expect(delimiter jsontext.Kind) error {
+	token, err := j.decoder.ReadToken()
+	if err == nil && token.Kind() != delimiter {
 		return errMisshapen
 	}
 	return err
 }
 
 // until calls read for each item of the array or object that has been entered, and leaves it.
-func (j *jsonFile) until(closing json.Delim, read func() error) error {
-	for j.decoder.More() {
+func (j *jsonFile) until(closing jsontext.Kind, read func() error) error {
+	for j.decoder.PeekKind() != closing {
 		if err := read(); err != nil {
 			return err
 		}
@@ -104,18 +104,13 @@ func (j *jsonFile) members(read func(key string) error) error {
 	if err := j.expect('{'); err != nil {
 		return err
 	}
-	return j.until('}', j.member(read))
-}
-
-func (j *jsonFile) member(read func(key string) error) func() error {
-	return func() error {
-		token, err := j.decoder.Token()
+	return j.until('}', func() error {
+		key, err := j.decoder.ReadToken()
 		if err != nil {
 			return err
 		}
-		key, _ := token.(string)
-		return read(key)
-	}
+		return read(key.String())
+	})
 }
 
 // each returns a function that reads an array of records.
@@ -126,7 +121,7 @@ func each[T any](j *jsonFile, add func(T) error) func() error {
 		}
 		return j.until(']', func() error {
 			var record T
-			if err := j.decoder.Decode(&record); err != nil {
+			if err := json.UnmarshalDecode(j.decoder, &record); err != nil {
 				return err
 			}
 			return add(record)
@@ -134,30 +129,17 @@ func each[T any](j *jsonFile, add func(T) error) func() error {
 	}
 }
 
-// skip passes over a value.
-func (j *jsonFile) skip(depth int) error {
-	token, err := j.decoder.Token()
-	switch {
-	case depth > maxDepth:
-		return errMisshapen
-	case token == json.Delim('{'):
-		return j.until('}', j.member(func(string) error { return j.skip(depth + 1) }))
-	case token == json.Delim('['):
-		var element json.RawMessage
-		return j.until(']', func() error { return j.decoder.Decode(&element) })
-	}
-	return err
-}
-
 // explain replaces the library's errors, which quote the file.
 func (j *jsonFile) explain(err error) error {
-	_, syntax := errors.AsType[*json.SyntaxError](err)
-	_, mistyped := errors.AsType[*json.UnmarshalTypeError](err)
+	_, syntax := errors.AsType[*jsontext.SyntacticError](err)
+	_, mistyped := errors.AsType[*json.SemanticError](err)
 	switch {
 	case errors.Is(err, errEnough):
 		return nil
 	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
 		return errCutOff
+	case errors.Is(err, errLongValue):
+		return errLongValue
 	case syntax || mistyped || errors.Is(err, errMisshapen):
 		return fmt.Errorf("%w, from about byte %d", errMisshapen, j.decoder.InputOffset())
 	}

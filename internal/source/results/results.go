@@ -135,12 +135,14 @@ func (r *Run) Launch(agent uint64, dispatch int) (Launch, bool) {
 
 // The records below are as the JSON file has them. The database has the same in columns or in JSON.
 
-type handle struct{ Handle uint64 }
+type handle struct {
+	Handle uint64 `json:"handle"`
+}
 
 type agent struct {
-	ID           handle
-	Type         int
-	Name         string
+	ID           handle `json:"id"`
+	Type         int    `json:"type"`
+	Name         string `json:"name"`
 	Product      string `json:"product_name"`
 	ComputeUnits uint16 `json:"cu_count"`
 	Engines      uint16 `json:"num_shader_banks"`
@@ -177,7 +179,11 @@ type symbol struct {
 	LDSBytes uint32 `json:"group_segment_size"`
 }
 
-type dimensions struct{ X, Y, Z uint32 }
+type dimensions struct {
+	X uint32 `json:"x"`
+	Y uint32 `json:"y"`
+	Z uint32 `json:"z"`
+}
 
 func (d dimensions) array() [3]uint32 { return [3]uint32{d.X, d.Y, d.Z} }
 

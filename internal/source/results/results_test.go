@@ -90,7 +90,7 @@ func TestBadFiles(t *testing.T) {
 		"description of a GPU": synthetic.Database(t, "UPDATE rocpd_info_agent_run SET extdata = '"+resultstest.Secret+"'"),
 		"ends early":           synthetic.JSON(t)[:200],
 		"from about byte":      []byte(tool + `"agents":[` + resultstest.Secret),
-		"not the JSON":         []byte(tool + strings.Repeat(`"a":{`, 100)),
+		"not the JSON":         []byte(tool + strings.Repeat(`"a":{`, 20_000)),
 		"longer than 16 MiB":   []byte(tool + `"metadata":"` + strings.Repeat("x", 20<<20)),
 	} {
 		_, err := read(t, content)
