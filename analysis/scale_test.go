@@ -28,6 +28,9 @@ func allocatedBy(work func()) float64 {
 }
 
 func TestTenTimesTheLoopsAllocateAboutTenTimesAsMuch(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	for name, k := range map[string]kerneltest.Kernel{
 		"in a row": {Arithmetic: 1},
 		"nested":   {Depth: 10, Arithmetic: 1, Memory: true, Waves: 2},
