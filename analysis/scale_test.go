@@ -9,6 +9,7 @@ import (
 
 	att "github.com/attkit/attkit"
 	"github.com/attkit/attkit/analysis"
+	"github.com/attkit/attkit/internal/testkit/corpus"
 	"github.com/attkit/attkit/internal/testkit/kerneltest"
 )
 
@@ -28,9 +29,7 @@ func allocatedBy(work func()) float64 {
 }
 
 func TestTenTimesTheLoopsAllocateAboutTenTimesAsMuch(t *testing.T) {
-	if testing.Short() {
-		t.Skip("too slow for -short")
-	}
+	corpus.SkipIfShort(t)
 	for name, k := range map[string]kerneltest.Kernel{
 		"in a row": {Arithmetic: 1},
 		"nested":   {Depth: 10, Arithmetic: 1, Memory: true, Waves: 2},

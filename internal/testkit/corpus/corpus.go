@@ -51,7 +51,7 @@ func Kernel(t testing.TB, name string) string {
 	return dir
 }
 
-// SkipIfShort keeps a test of real captures or outside programs out of a run
+// SkipIfShort keeps a test of real captures, huge kernels or outside programs out of a run
 // with -short, which is what the race detector gets.
 func SkipIfShort(t testing.TB) {
 	t.Helper()
