@@ -40,7 +40,7 @@ func Write(ctx context.Context, trace *att.Trace, dir string, options Options) (
 		names[i] = viewerdir.Prefix + names[i]
 	}
 	for _, name := range names { // to fail before the first dispatch is decoded
-		if err := out.Guard(filepath.Join(dir, name)); err != nil {
+		if err := out.Check(filepath.Join(dir, name)); err != nil {
 			return nil, err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -28,6 +29,33 @@ func TestCommitsTakeTurns(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, second.Commit())
 	assert.Equal(t, map[string]string{"top": "new", "sub/ours-1": content}, exporttest.Files(t, dir))
+}
+
+func TestACommitThatIsHalfwayCausesNoRefusal(t *testing.T) {
+	dir := t.TempDir()
+	first, _ := stage(t, dir)
+	second, _ := stage(t, dir)
+	var halfway atomic.Bool
+	asked, created := make(chan bool, 2), make(chan error)
+	second.Guard = func(string) (err error) {
+		if halfway.Load() {
+			err = errors.New("it is a trace")
+		}
+		asked <- true
+		return err
+	}
+	_, err := first.Supersede(func() []staging.Leftover {
+		halfway.Store(true)
+		defer halfway.Store(false)
+		go func() {
+			_, err := second.Create("another")
+			created <- err
+		}()
+		<-asked
+		return nil
+	})
+	require.NoError(t, err)
+	assert.NoError(t, <-created)
 }
 
 func TestGuardIsAskedAgainAtTheCommit(t *testing.T) {

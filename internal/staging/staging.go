@@ -86,7 +86,22 @@ func (d *Dir) place(name string) (string, error) {
 		return "", fmt.Errorf("cannot write %q: it would lie outside %s", name, d.path)
 	}
 	final := filepath.Join(d.path, filepath.FromSlash(name))
-	return final, d.guard(final)
+	return final, d.Check(final)
+}
+
+// Check asks the guard before the commit. Another commit may be halfway, and its files then look
+// like nobody's, so a refusal counts only if it still holds in this one's turn.
+func (d *Dir) Check(path string) error {
+	refusal := d.guard(path)
+	if refusal == nil {
+		return nil
+	}
+	unlock, err := lock(d.path)
+	if err != nil {
+		return refusal
+	}
+	defer unlock()
+	return d.guard(path)
 }
 
 func (d *Dir) guard(path string) error {
