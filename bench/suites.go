@@ -17,7 +17,7 @@ var racedCommands = []string{"", "hotspots", "waits", "loops", "explain --full",
 
 var everyCommand = []string{
 	"", "explain", "explain --full", "hotspots", "annotate", "loops", "waits", "memory", "registers", "occupancy", "waves", "counters", "markers",
-	"diff IN", "report -o OUT", arrowExport,
+	"timeline", "diff IN", "compare IN", "report -o OUT", arrowExport,
 	"export --format packed-occupancy -o OUT", "export --format pprof -o OUT", "export --format perfetto -o OUT",
 	"export --format parquet -o OUT", "export --format json -o OUT", "export --format csv -o OUT", "export --format viewer -o OUT",
 }
