@@ -109,8 +109,8 @@ func (d *Dir) remove(leftovers []Leftover, done *moves) (removed []string, err e
 	}
 	// The guard may judge one by another, so it sees them all before any is gone.
 	leftovers = slices.DeleteFunc(leftovers, func(l Leftover) bool {
-		path := filepath.Join(d.path, l.Name)
-		return !filepath.IsLocal(filepath.FromSlash(l.Name)) || d.guard(path) != nil || written[path]
+		path, err := d.pathOf(l.Name)
+		return err != nil || d.guard(path) != nil || written[path]
 	})
 	for _, l := range leftovers {
 		path := filepath.Join(d.path, l.Name)

@@ -82,11 +82,18 @@ func (d *Dir) Create(name string) (*File, error) {
 }
 
 func (d *Dir) place(name string) (string, error) {
+	final, err := d.pathOf(name)
+	if err != nil {
+		return "", err
+	}
+	return final, d.Check(final)
+}
+
+func (d *Dir) pathOf(name string) (string, error) {
 	if !filepath.IsLocal(filepath.FromSlash(name)) {
 		return "", fmt.Errorf("cannot write %q: it would lie outside %s", name, d.path)
 	}
-	final := filepath.Join(d.path, filepath.FromSlash(name))
-	return final, d.Check(final)
+	return filepath.Join(d.path, filepath.FromSlash(name)), nil
 }
 
 // Check asks the guard before the commit. Another commit may be halfway, and its files then look

@@ -141,7 +141,7 @@ func (r rows) within(kept windows, begin int64) (part rows) {
 			}
 		}
 		if wanted {
-			part.add([]record.Instruction{in})
+			part.addOne(&in)
 		}
 	}
 	return part
